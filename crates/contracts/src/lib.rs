@@ -1,0 +1,25 @@
+//! What the services share: values, and the events that each publishes for the others.
+//!
+//! An event carries all the state that a consumer needs, so it can be handled late, early or
+//! twice. It never carries personal data.
+
+pub mod court;
+mod ids;
+pub mod member;
+mod money;
+pub mod partner_request;
+mod reason;
+mod text;
+mod time;
+pub mod wallet;
+
+pub use ids::*;
+pub use money::{Currency, Money};
+pub use reason::Reason;
+pub use text::{Name, Note};
+pub use time::{Day, Slot, TimeOfDay, Zone};
+
+#[doc(hidden)]
+pub mod macro_support {
+    pub use uuid;
+}

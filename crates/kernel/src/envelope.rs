@@ -1,0 +1,141 @@
+use std::{fmt, str::FromStr};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use uuid::Uuid;
+
+use crate::{Event, Topic};
+
+const SOURCE_PREFIX: &str = "/deuce/";
+
+/// An event as it is stored and published: CloudEvents 1.0 JSON.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Envelope {
+    specversion: SpecVersion,
+    pub id: Uuid,
+    source: String,
+    #[serde(rename = "type")]
+    pub name: String,
+    pub subject: String,
+    pub time: Timestamp,
+    #[serde(rename = "aggregatetype")]
+    pub aggregate: String,
+    /// Counts the aggregate's events, from 1.
+    #[serde(rename = "aggregateversion")]
+    pub version: u64,
+    #[serde(rename = "schemaversion")]
+    pub schema_version: u32,
+    #[serde(rename = "correlationid")]
+    pub correlation_id: Uuid,
+    #[serde(rename = "causationid")]
+    pub causation_id: Uuid,
+    pub traceparent: TraceParent,
+    pub data: Box<RawValue>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+enum SpecVersion {
+    #[serde(rename = "1.0")]
+    One,
+}
+
+/// What led to a command.
+#[derive(Clone, Copy, Debug)]
+pub struct Cause {
+    /// The same for every event of one saga.
+    pub correlation_id: Uuid,
+    /// The event reacted to, or the saga's id at its start.
+    pub causation_id: Uuid,
+    pub traceparent: TraceParent,
+}
+
+impl Envelope {
+    pub fn new<E: Event>(
+        id: Uuid,
+        subject: &str,
+        version: u64,
+        event: &E,
+        cause: Cause,
+        time: Timestamp,
+    ) -> Self {
+        Self {
+            specversion: SpecVersion::One,
+            id,
+            source: [SOURCE_PREFIX, E::TOPIC.service].concat(),
+            name: event.name().to_owned(),
+            subject: subject.to_owned(),
+            time,
+            aggregate: E::TOPIC.aggregate.to_owned(),
+            version,
+            schema_version: E::SCHEMA_VERSION,
+            correlation_id: cause.correlation_id,
+            causation_id: cause.causation_id,
+            traceparent: cause.traceparent,
+            data: event.payload(),
+        }
+    }
+
+    pub fn service(&self) -> &str {
+        self.source.trim_start_matches(SOURCE_PREFIX)
+    }
+
+    pub fn is_about(&self, topic: Topic) -> bool {
+        self.aggregate == topic.aggregate && self.service() == topic.service
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("an envelope is plain data")
+    }
+
+    /// The cause of whatever is done in reaction to this event.
+    pub fn as_cause(&self) -> Cause {
+        Cause {
+            correlation_id: self.correlation_id,
+            causation_id: self.id,
+            traceparent: self.traceparent,
+        }
+    }
+}
+
+/// A W3C trace context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct TraceParent {
+    pub trace_id: u128,
+    pub span_id: u64,
+    pub sampled: bool,
+}
+
+impl fmt::Display for TraceParent {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "00-{:032x}-{:016x}-0{}", self.trace_id, self.span_id, u8::from(self.sampled))
+    }
+}
+
+impl Serialize for TraceParent {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.to_string())
+    }
+}
+
+impl FromStr for TraceParent {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let mut parts = text.strip_prefix("00-").unwrap_or_default().split('-');
+        let mut hex = |digits| {
+            let part = parts.next().filter(|part| part.len() == digits);
+            part.and_then(|part| u128::from_str_radix(part, 16).ok()).ok_or("not a traceparent")
+        };
+        Ok(Self { trace_id: hex(32)?, span_id: hex(16)? as u64, sampled: hex(2)? & 1 == 1 })
+    }
+}
+
+impl TryFrom<String> for TraceParent {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}

@@ -1,0 +1,167 @@
+use std::{
+    ops::Deref,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use deuce_kernel::{Aggregate, Cause, Event, TraceParent};
+use parking_lot::Mutex;
+use uuid::Uuid;
+
+use super::{Outcome, draft::Instruction, turns::Turns};
+use crate::{Result, Service, feed::Watch};
+
+/// Longer than a relay counts as live, so a reader who could miss the write knows to wait.
+const PUBLICATION_PATIENCE: Duration = Duration::from_secs(2);
+
+/// Where commands come from: a request, a reaction or a job. It makes them idempotent and ties
+/// their events to their cause.
+#[derive(Clone)]
+pub struct Context {
+    pub(crate) service: Service,
+    pub(crate) cause: Cause,
+    pub(crate) key: Option<Key>,
+    /// The versions of which the aggregate must have one.
+    pub(crate) expected: Option<Vec<u64>>,
+    /// Where to leave the wait for publication, if the caller does that later.
+    pub(crate) unpublished: Option<Unpublished>,
+}
+
+/// Makes a repeat of a command, on the same aggregate, change nothing.
+#[derive(Clone)]
+pub(crate) enum Key {
+    Message { event: Uuid, reaction: Arc<str> },
+    Request { digest: String, fingerprint: String, replayed: Arc<AtomicBool> },
+}
+
+impl Key {
+    pub fn text(&self) -> String {
+        match self {
+            Self::Message { event, reaction } => format!("{event}:{reaction}"),
+            Self::Request { digest, .. } => digest.clone(),
+        }
+    }
+
+    pub fn fingerprint(&self) -> Option<&str> {
+        match self {
+            Self::Message { .. } => None,
+            Self::Request { fingerprint, .. } => Some(fingerprint),
+        }
+    }
+}
+
+pub(crate) type Unpublished = Arc<Mutex<Vec<Publication>>>;
+
+/// A write is acknowledged once it is on the service's stream, where readers can wait for it.
+pub(crate) struct Publication(Watch, u64);
+
+impl Publication {
+    /// Gives up in an outage. The write is durable, so the relay will get to it.
+    pub async fn wait_for(all: impl IntoIterator<Item = Self>) {
+        let published = async {
+            for Self(mut watch, version) in all {
+                watch.reach(version).await;
+            }
+        };
+        tokio::time::timeout(PUBLICATION_PATIENCE, published).await.ok();
+    }
+}
+
+impl Context {
+    /// The start of a saga, as a scheduled job makes one.
+    pub fn new(service: &Service) -> Self {
+        let saga = Uuid::now_v7();
+        let traceparent =
+            TraceParent { trace_id: rand::random(), span_id: rand::random(), sampled: true };
+        Self::caused_by(service, Cause { correlation_id: saga, causation_id: saga, traceparent })
+    }
+
+    pub(crate) fn caused_by(service: &Service, cause: Cause) -> Self {
+        Self { service: service.clone(), cause, key: None, expected: None, unpublished: None }
+    }
+
+    /// For one of several commands on the same aggregate, or one item of many: each part is
+    /// idempotent by itself, has its own [`new_id`](Self::new_id), and ignores `If-Match`.
+    pub fn part(&self, label: impl std::fmt::Display) -> Self {
+        let mut part = Self { expected: None, ..self.clone() };
+        match &mut part.key {
+            Some(Key::Message { reaction, .. }) => *reaction = format!("{reaction}/{label}").into(),
+            Some(Key::Request { digest, .. }) => *digest = format!("{digest}/{label}"),
+            None => {}
+        }
+        part
+    }
+
+    /// An id for something new. A repeat of the same request or message gets the same id.
+    pub fn new_id<Id: From<Uuid>>(&self) -> Id {
+        let derived = |key: &Key| Uuid::new_v5(&Uuid::NAMESPACE_OID, key.text().as_bytes());
+        self.key.as_ref().map_or_else(Uuid::now_v7, derived).into()
+    }
+
+    /// Decides a command on the aggregate's latest state, and stores the events durably.
+    pub async fn execute<A: Aggregate>(
+        &self,
+        id: &A::Id,
+        command: A::Command,
+    ) -> Result<Outcome<A>> {
+        self.submit(id, command, false).await
+    }
+
+    /// The same as [`execute`](Self::execute), but quicker if the aggregate is new.
+    pub async fn create<A: Aggregate>(
+        &self,
+        id: &A::Id,
+        command: A::Command,
+    ) -> Result<Outcome<A>> {
+        self.submit(id, command, true).await
+    }
+
+    async fn submit<A: Aggregate>(
+        &self,
+        id: &A::Id,
+        command: A::Command,
+        likely_new: bool,
+    ) -> Result<Outcome<A>> {
+        let subject = id.to_string();
+        let watch = self.service.feed().watch(A::Event::TOPIC.aggregate, &subject);
+        let instruction = Instruction {
+            command,
+            likely_new,
+            cause: self.cause,
+            key: self.key.as_ref().map(Key::text),
+            fingerprint: self.key.as_ref().and_then(Key::fingerprint).map(str::to_owned),
+            expected: self.expected.clone(),
+        };
+        let verdict = Turns::<A>::submit(&self.service, &subject, Some(instruction)).await?;
+        if let (true, Some(Key::Request { replayed, .. })) = (verdict.replayed, &self.key) {
+            replayed.store(true, Relaxed);
+        }
+        let events = verdict.decision?;
+        let version = verdict.after.version;
+        if !events.is_empty() && !verdict.replayed {
+            let publication = Publication(watch.clone(), version);
+            match &self.unpublished {
+                Some(later) => later.lock().push(publication),
+                None => Publication::wait_for([publication]).await,
+            }
+        }
+        Ok(Outcome {
+            state: verdict.after.state,
+            version,
+            events,
+            replayed: verdict.replayed,
+            watch,
+        })
+    }
+}
+
+impl Deref for Context {
+    type Target = Service;
+
+    fn deref(&self) -> &Service {
+        &self.service
+    }
+}

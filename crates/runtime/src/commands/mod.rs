@@ -1,0 +1,63 @@
+//! Executes commands: load, decide, append, and again if another writer was first.
+
+mod context;
+mod draft;
+mod stream;
+mod turns;
+
+use std::{sync::Arc, time::Duration};
+
+pub use context::Context;
+pub(crate) use context::{Key, Publication, Unpublished};
+use deuce_kernel::{Aggregate, Envelope};
+use stream::stream_name;
+use turns::Turns;
+
+use crate::{Result, Service, feed::Watch, ports::StreamPosition};
+
+/// An aggregate's state, and how many events made it. Version 0 means that it does not exist.
+#[derive(Clone, Debug, Default)]
+pub struct Versioned<A> {
+    pub state: Arc<A>,
+    pub version: u64,
+}
+
+/// What a command did.
+pub struct Outcome<A: Aggregate> {
+    /// As the command left it. An aggregate with snapshots may already be further on.
+    pub state: Arc<A>,
+    pub version: u64,
+    pub events: Vec<A::Event>,
+    /// The command had been handled before, and this is the outcome of that time.
+    pub replayed: bool,
+    pub(crate) watch: Watch,
+}
+
+impl Service {
+    /// The aggregate as it is in the event store now.
+    pub async fn load<A: Aggregate>(&self, id: &A::Id) -> Result<Versioned<A>> {
+        Turns::<A>::read(self, &id.to_string()).await
+    }
+
+    /// The aggregate as it was at most a second ago, usually from memory. For advice, and for
+    /// checks that are made again on [`load`](Self::load) before anything is refused.
+    pub async fn load_recent<A: Aggregate>(&self, id: &A::Id) -> Result<Versioned<A>> {
+        let fresh = |_, age| age < Duration::from_secs(1);
+        Turns::<A>::read_unless_cached(self, &id.to_string(), fresh).await
+    }
+
+    pub(crate) async fn load_at_least<A: Aggregate>(
+        &self,
+        id: &A::Id,
+        version: u64,
+    ) -> Result<Versioned<A>> {
+        Turns::<A>::read_unless_cached(self, &id.to_string(), |cached, _| cached >= version).await
+    }
+
+    /// Every event of one aggregate, oldest first.
+    pub async fn history<A: Aggregate>(&self, id: &A::Id) -> Result<Vec<Arc<Envelope>>> {
+        let start = StreamPosition { stream: stream_name::<A>(&id.to_string()), sequence: 0 };
+        let commits = self.journal().load.call(start).await?;
+        Ok(commits.into_iter().flat_map(|commit| commit.events).collect())
+    }
+}

@@ -1,0 +1,99 @@
+use std::sync::Arc;
+
+use deuce_kernel::{Aggregate, Event};
+use serde::{Deserialize, Serialize};
+
+use super::Versioned;
+use crate::{
+    Result, Service,
+    ports::{Commit, StreamPosition},
+};
+
+const EVENTS_BETWEEN_SNAPSHOTS: u64 = 200;
+
+pub fn stream_name<A: Aggregate>(subject: &str) -> String {
+    [A::Event::TOPIC.aggregate, "/", subject].concat()
+}
+
+/// What has been read of one aggregate's stream.
+#[derive(Clone, Default)]
+pub struct Stream<A> {
+    pub head: Versioned<A>,
+    pub sequence: u64,
+    /// The keys of its receipts. Empty if it has snapshots: the store finds those.
+    pub handled: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Snapshot<A> {
+    sequence: u64,
+    version: u64,
+    state: Arc<A>,
+}
+
+impl<A: Aggregate> Stream<A> {
+    pub async fn load(service: &Service, name: &str) -> Result<Self> {
+        let mut stream = Self::default();
+        if let Some(key) = Self::snapshot_key(name)
+            && let Some(bytes) = service.records().get_bytes(key).await?
+            // A snapshot is only a shortcut, so one that does not fit is passed over.
+            && let Ok(Snapshot { sequence, version, state }) = serde_json::from_slice(&bytes)
+        {
+            stream = Self { head: Versioned { state, version }, sequence, handled: vec![] };
+        }
+        stream.catch_up(service, name).await?;
+        Ok(stream)
+    }
+
+    /// Reads what others have written since. True if there was anything.
+    pub async fn catch_up(&mut self, service: &Service, name: &str) -> Result<bool> {
+        let position = StreamPosition { stream: name.to_owned(), sequence: self.sequence };
+        let commits = service.journal().load.call(position).await?;
+        for commit in &commits {
+            self.head.apply(commit, u64::MAX)?;
+            self.note(commit);
+        }
+        Ok(!commits.is_empty())
+    }
+
+    /// Moves past a commit whose events are already in `head`.
+    pub fn note(&mut self, commit: &Commit) {
+        self.sequence = commit.sequence;
+        if A::SNAPSHOT_FORMAT.is_none() {
+            self.handled.extend(commit.receipts.iter().map(|receipt| receipt.key.clone()));
+        }
+    }
+
+    /// Saves a snapshot in the background if one has come due since `earlier_version`.
+    pub fn snapshot_if_due(&self, service: &Service, name: &str, earlier_version: u64) {
+        let Versioned { state, version } = &self.head;
+        let due = version / EVENTS_BETWEEN_SNAPSHOTS > earlier_version / EVENTS_BETWEEN_SNAPSHOTS;
+        let Some(key) = due.then(|| Self::snapshot_key(name)).flatten() else { return };
+        let snapshot =
+            Snapshot { sequence: self.sequence, version: *version, state: state.clone() };
+        let service = service.clone();
+        tokio::spawn(async move {
+            if let Err(error) = service.records().put(key, &snapshot).await {
+                tracing::warn!(%error, "cannot save a snapshot");
+            }
+        });
+    }
+
+    fn snapshot_key(name: &str) -> Option<String> {
+        A::SNAPSHOT_FORMAT.map(|format| format!("snapshot/{name}/{format}"))
+    }
+}
+
+impl<A: Aggregate> Versioned<A> {
+    pub(super) fn evolve(&mut self, event: &A::Event) {
+        Arc::make_mut(&mut self.state).evolve(event);
+        self.version += 1;
+    }
+
+    pub(super) fn apply(&mut self, commit: &Commit, up_to_version: u64) -> Result<()> {
+        for envelope in commit.events.iter().filter(|event| event.version <= up_to_version) {
+            self.evolve(&A::Event::decode(envelope)?);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,78 @@
+use std::{cmp::Reverse, sync::Arc};
+
+use async_trait::async_trait;
+use deuce_kernel::{Envelope, Event, Topic};
+use futures::{
+    FutureExt,
+    future::{BoxFuture, join_all},
+};
+
+use super::{Failure, Handler};
+use crate::{Result, Row, Service, commands::Unpublished};
+
+type Project =
+    dyn Fn(&Service, &Envelope) -> Result<BoxFuture<'static, Result<Vec<Row>>>> + Send + Sync;
+
+#[derive(Default)]
+pub(crate) struct Projections(Vec<(Topic, Box<Project>)>);
+
+impl Projections {
+    pub fn add<E: Event, F>(
+        &mut self,
+        project: impl Fn(&Service, &Envelope, E) -> F + Send + Sync + 'static,
+    ) where
+        F: Future<Output = Result<Vec<Row>>> + Send + 'static,
+    {
+        let decode_and_project = move |service: &Service, envelope: &Envelope| {
+            Ok(project(service, envelope, E::decode(envelope)?).boxed())
+        };
+        self.0.push((E::TOPIC, Box::new(decode_and_project)));
+    }
+
+    async fn rows(&self, service: &Service, event: &Envelope) -> Result<Vec<Row>> {
+        let mut rows = vec![];
+        for (_, project) in self.0.iter().filter(|(topic, _)| event.is_about(*topic)) {
+            let projected = project(service, event)?.await?;
+            rows.extend(projected.into_iter().map(|row| Row { version: event.version, ..row }));
+        }
+        Ok(rows)
+    }
+}
+
+#[async_trait]
+impl Handler for Projections {
+    fn topics(&self) -> Vec<Topic> {
+        self.0.iter().map(|(topic, _)| *topic).collect()
+    }
+
+    /// A row's version is its record of the message, so the two are written together.
+    async fn handle(
+        &self,
+        service: &Service,
+        events: &[Arc<Envelope>],
+        _: &Unpublished,
+    ) -> Vec<Failure> {
+        let projected = join_all(events.iter().map(|event| self.rows(service, event))).await;
+        let (mut rows, mut failures, mut in_rows) = (vec![], vec![], vec![]);
+        for (event, projected) in events.iter().zip(projected) {
+            match projected {
+                Ok(more) => {
+                    rows.extend(more);
+                    in_rows.push(event);
+                }
+                Err(error) => failures.push((event.clone(), error)),
+            }
+        }
+        // One order for all replicas also keeps their transactions from deadlocking.
+        rows.sort_unstable_by(|a, b| {
+            (a.table, &a.id, Reverse(a.version)).cmp(&(b.table, &b.id, Reverse(b.version)))
+        });
+        rows.dedup_by(|older, newer| (older.table, &older.id) == (newer.table, &newer.id));
+        if !rows.is_empty()
+            && let Err(error) = service.ports().read_model.upsert(rows).await
+        {
+            failures.extend(in_rows.into_iter().map(|event| (event.clone(), error.clone())));
+        }
+        failures
+    }
+}

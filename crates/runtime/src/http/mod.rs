@@ -1,0 +1,64 @@
+//! The HTTP conventions that every service shares.
+
+mod call;
+mod extract;
+mod idempotency;
+mod openapi;
+mod page;
+mod problem;
+mod reply;
+
+use axum::{
+    Router,
+    extract::{DefaultBodyLimit, Request, State},
+    http::Method,
+    middleware::{Next, from_fn_with_state},
+    response::{IntoResponse, Response},
+    routing::get,
+};
+pub use call::Call;
+pub use extract::{Json, Path, Query, nullable, parse_json, read_body};
+pub use openapi::with_conventions;
+pub use page::{List, Page};
+pub use problem::{Problem, method_not_allowed, no_such_route};
+pub use reply::Reply;
+use uuid::Uuid;
+
+use crate::{Error, Result, Service};
+
+pub const API_ROOT: &str = "/api/v1";
+pub const BODY_LIMIT: usize = 1 << 20;
+
+/// The member whose token the gateway has verified. A request without one is anonymous.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Principal(pub Uuid);
+
+/// Where the gateway asks a service for its [`Health`](crate::Health).
+pub fn health_path(service: &str) -> String {
+    format!("/internal/{service}/health")
+}
+
+pub(crate) fn serve(service: &Service, routes: Router<Service>, body_limit: usize) -> Router {
+    let health = |State(service): State<Service>| async move { axum::Json(service.health().await) };
+    routes
+        .method_not_allowed_fallback(method_not_allowed)
+        .layer(from_fn_with_state((service.clone(), body_limit), admit))
+        .layer(DefaultBodyLimit::max(body_limit))
+        .route(&health_path(service.name()), get(health))
+        .with_state(service.clone())
+}
+
+async fn admit(
+    State((service, body_limit)): State<(Service, usize)>,
+    request: Request,
+    next: Next,
+) -> Result<Response> {
+    if !service.has_started() {
+        return Err(Error::unavailable(service.name(), "it is starting"));
+    }
+    if request.method() == Method::GET {
+        service.settle().await;
+        return Ok(next.run(request).await.into_response());
+    }
+    idempotency::run(request, body_limit, next).await
+}

@@ -1,0 +1,71 @@
+use std::{collections::HashMap, sync::Arc};
+
+use async_trait::async_trait;
+use deuce_kernel::Envelope;
+use futures::future::BoxFuture;
+use tokio_util::sync::CancellationToken;
+
+use super::Dependency;
+use crate::Result;
+
+/// A place in one service's published stream. Later is larger.
+pub type Position = u64;
+
+/// Carries every service's events, at least once and in no promised order.
+#[async_trait]
+pub trait Bus: Dependency {
+    /// Moves this service's commits onto its stream, until told to stop.
+    async fn relay(&self, stop: CancellationToken);
+
+    /// Joins a group. A new group gets every event there has ever been.
+    async fn subscribe(&self, group: &Group) -> Result<Box<dyn Subscription>>;
+
+    /// Makes a group get every event again.
+    async fn rewind(&self, group: &Group) -> Result<()>;
+
+    /// Follows a service's events from now on. Some may be missed in an outage.
+    async fn tail(&self, source: &'static str) -> Result<Box<dyn Tail>>;
+
+    async fn head(&self, source: &'static str) -> Result<Arc<Head>>;
+
+    /// The position up to which a group has acknowledged everything.
+    async fn handled(&self, group: &Group) -> Result<Position>;
+}
+
+/// The replicas of one consumer, which share the events of one source between them.
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub name: String,
+    pub source: &'static str,
+    /// Events of other aggregates are acknowledged unread.
+    pub aggregates: Vec<&'static str>,
+}
+
+/// How far a service's stream has got.
+#[derive(Clone, Debug, Default)]
+pub struct Head {
+    /// False while the stream is being refilled from the event store.
+    pub complete: bool,
+    /// Whether a relay was up to date a moment ago.
+    pub live: bool,
+    /// The last position of each kind of aggregate.
+    pub latest: HashMap<String, Position>,
+}
+
+#[async_trait]
+pub trait Subscription: Send {
+    /// Whatever is waiting, or `None` after a short wait.
+    async fn next(&mut self) -> Result<Option<Delivery>>;
+}
+
+pub struct Delivery {
+    pub events: Vec<Arc<Envelope>>,
+    /// Until this has run, the events may be delivered again.
+    pub acknowledge: BoxFuture<'static, Result<()>>,
+}
+
+#[async_trait]
+pub trait Tail: Send {
+    /// Whatever is new, or nothing after a short wait.
+    async fn next(&mut self) -> Result<Vec<Arc<Envelope>>>;
+}

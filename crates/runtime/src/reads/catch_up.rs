@@ -1,0 +1,83 @@
+use std::{sync::Arc, time::Duration};
+
+use deuce_kernel::Topic;
+use futures::future::try_join_all;
+use tokio::time::{sleep, timeout};
+
+use super::Reads;
+use crate::{Error, Result, Service, consumers::Consumer, ports::Position};
+
+const PROJECTION_PATIENCE: Duration = Duration::from_secs(4);
+const REACTION_PATIENCE: Duration = Duration::from_secs(1);
+/// How often to ask about progress that another replica makes.
+const POLL: Duration = Duration::from_millis(3);
+const POLL_FOR_RELAY: Duration = Duration::from_millis(25);
+
+impl Service {
+    /// Waits until the tables hold everything that has been published.
+    pub async fn read(&self) -> Result<Reads> {
+        self.read_when(|_| true).await
+    }
+
+    /// Waits only for these topics, which costs next to nothing while they are quiet. Query no
+    /// table that another topic fills.
+    pub async fn read_only(&self, topics: &[Topic]) -> Result<Reads> {
+        self.read_when(|topic| topics.contains(&topic)).await
+    }
+
+    /// Gives the service a moment to react to what has been published, so that a caller also sees
+    /// the direct consequences of their writes elsewhere. Every GET does this. A reaction must not.
+    pub async fn settle(&self) {
+        timeout(REACTION_PATIENCE, self.catch_up(self.reactors(), |_| true)).await.ok();
+    }
+
+    async fn read_when(&self, wanted: impl Fn(Topic) -> bool) -> Result<Reads> {
+        let caught_up =
+            timeout(PROJECTION_PATIENCE, self.catch_up(self.projectors(), wanted)).await;
+        let behind = |_| Error::unavailable(self.name(), "its read model is still catching up");
+        Ok(Reads { service: self.clone(), epoch: caught_up.map_err(behind)?? })
+    }
+
+    async fn catch_up(
+        &self,
+        consumers: &[Arc<Consumer>],
+        wanted: impl Fn(Topic) -> bool,
+    ) -> Result<u64> {
+        let waits = consumers.iter().filter_map(|consumer| {
+            let (service, all) = (consumer.group.source, consumer.group.aggregates.iter().copied());
+            let aggregates: Vec<_> =
+                all.filter(|aggregate| wanted(Topic { service, aggregate })).collect();
+            (!aggregates.is_empty()).then(|| self.catch_up_with(consumer, aggregates))
+        });
+        let waits: Vec<_> = waits.collect();
+        Ok(try_join_all(waits).await?.into_iter().fold(0, u64::wrapping_add))
+    }
+
+    async fn catch_up_with(&self, consumer: &Consumer, aggregates: Vec<&str>) -> Result<Position> {
+        let (bus, group) = (&self.ports().bus, &consumer.group);
+        let head = loop {
+            let head = bus.head(group.source).await?;
+            // Another service may be down, and its stream is then as complete as it can be.
+            if head.complete && (head.live || group.source != self.name()) {
+                break head;
+            }
+            sleep(POLL_FOR_RELAY).await;
+        };
+        let latest = aggregates.iter().filter_map(|aggregate| head.latest.get(*aggregate));
+        let target = latest.max().copied().unwrap_or(0);
+
+        let mut known = consumer.handled.subscribe();
+        while *known.borrow_and_update() < target {
+            let handled = bus.handled(group).await?;
+            consumer.handled.send_if_modified(|known| {
+                let is_news = handled > *known;
+                *known = handled.max(*known);
+                is_news
+            });
+            if handled < target {
+                timeout(POLL, known.changed()).await.ok();
+            }
+        }
+        Ok(target)
+    }
+}
