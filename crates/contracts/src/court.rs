@@ -1,10 +1,11 @@
 //! What the court service publishes for other services.
 
 use deuce_kernel::events;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{BookingId, ClubId, CourtId, MemberId, Money, Reason, RequestId, Slot};
+use crate::{BookingId, ClubId, CourtId, MemberId, Money, Name, Reason, RequestId, Slot};
 
 events! {
     pub enum RulesEvent of "court" / "rules", each with ClubRules {
@@ -78,6 +79,8 @@ events! {
         SessionCreateFailed,
         /// The booking was given up. Its shares go back if `refund` is set, or else to the club.
         SessionCancelled,
+        /// A withdrawal came before its order, which is to fail. No other service need act.
+        SessionWithdrawn,
     }
 }
 
@@ -89,6 +92,11 @@ pub struct Booking {
     /// Set when a partner request ordered the booking.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub partner_request_id: Option<RequestId>,
+    /// Set when a waiting-list entry was served. The booking then has that entry's id.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub from_waiting_list: bool,
+    #[schema(value_type = String, format = DateTime)]
+    pub ordered_at: Timestamp,
     /// The owner comes first.
     pub players: Vec<MemberId>,
     pub guests: u8,
@@ -96,6 +104,9 @@ pub struct Booking {
     /// The booked time, or the time asked for if no court was found.
     pub slot: Slot,
     pub court_id: Option<CourtId>,
+    /// As it was when the booking was made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub court_name: Option<Name>,
     /// Who pays what. Each member appears once, and never with zero.
     pub shares: Vec<Share>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
