@@ -1,5 +1,40 @@
+//! The court service: courts, rules, prices, day schedules, bookings and waiting lists.
+
+mod desk;
+mod domain;
+mod http;
+mod projection;
+mod queries;
+mod reactions;
+
+use std::time::Duration;
+
+use deuce_contracts::court::{RulesEvent, ScheduleEvent, WindowCheckEvent};
 use deuce_runtime::Blueprint;
+use domain::{agenda::AgendaEvent, facility::FacilityEvent, waiting_list::WaitingListEvent};
 
 pub fn blueprint() -> Blueprint {
-    Blueprint::new("court").with(deuce_directory::copy)
+    Blueprint::new("court")
+        .with(deuce_directory::copy)
+        .publishes::<RulesEvent>()
+        .publishes::<FacilityEvent>()
+        .publishes::<WindowCheckEvent>()
+        .publishes::<ScheduleEvent>()
+        .publishes::<AgendaEvent>()
+        .publishes::<WaitingListEvent>()
+        .migration("0001_bookings", include_str!("../migrations/0001_bookings.sql"))
+        .project(projection::booking_rows)
+        .project(projection::waiting_row)
+        .react("answer-request", reactions::answer_request)
+        .react("follow-fee", reactions::follow_fee)
+        .react("keep-agendas", reactions::keep_agendas)
+        .react("recheck-booking", reactions::recheck_booking)
+        .react("enforce-closure", reactions::enforce_closure)
+        .react("enforce-member-lock", reactions::enforce_member_lock)
+        .react("enforce-club-lock", reactions::enforce_club_lock)
+        .react("offer-freed-court", reactions::offer_freed_court)
+        .react("offer-new-times", reactions::offer_new_times)
+        .react("offer-to-newcomer", reactions::offer_to_newcomer)
+        .every(Duration::from_secs(1), "reject overdue bookings", reactions::reject_overdue)
+        .routes(http::routes())
 }

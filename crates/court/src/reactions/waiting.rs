@@ -1,0 +1,80 @@
+//! Offers a day's free courts to its waiting list.
+
+use deuce_contracts::court::ScheduleEvent;
+use deuce_directory::Directory;
+use deuce_runtime::{Reaction, Result};
+use futures::{future::try_join_all, try_join};
+
+use super::subject_club;
+use crate::{
+    desk,
+    domain::{
+        ClubDay,
+        availability::Wish,
+        facility::FacilityEvent,
+        schedule::{Order, Origin, Schedule, is_live},
+        waiting_list::{Command, WaitingList, WaitingListEvent},
+    },
+    queries::WaitingEntries,
+};
+
+pub async fn offer_freed_court(reaction: Reaction, event: ScheduleEvent) -> Result<()> {
+    let (booking, day) = (event.data(), desk::day_of(event.data()));
+    if booking.from_waiting_list {
+        reaction.execute::<WaitingList>(&day, Command::Serve(booking.booking_id)).await?;
+    }
+    if booking.court_id.is_some() && !is_live(booking) {
+        offer(&reaction, day).await?;
+    }
+    Ok(())
+}
+
+pub async fn offer_new_times(reaction: Reaction, event: FacilityEvent) -> Result<()> {
+    use FacilityEvent::*;
+    if !matches!(event, CourtAdded(_) | CourtChanged(_) | BlockChanged(_) | BlockRemoved(_)) {
+        return Ok(());
+    }
+    let club = Directory::open(&reaction).await?.club(subject_club(&reaction)?).await?;
+    let today = club.time_zone.today(reaction.now());
+    let dates = WaitingEntries::open(&reaction).await?.dates(club.club_id, today).await?;
+    let offers = dates.into_iter().map(|(date,)| offer(&reaction, ClubDay(club.club_id, date)));
+    try_join_all(offers).await.map(drop)
+}
+
+/// The court may have come free just before the member joined.
+pub async fn offer_to_newcomer(reaction: Reaction, event: WaitingListEvent) -> Result<()> {
+    let WaitingListEvent::WaitingListJoined(entry) = event else { return Ok(()) };
+    offer(&reaction, ClubDay(entry.club_id, entry.within.date)).await
+}
+
+/// Books, one after the other, everyone who fits.
+async fn offer(reaction: &Reaction, day: ClubDay) -> Result<()> {
+    let waiting = reaction.load::<WaitingList>(&day).await?.state;
+    if waiting.0.is_empty() {
+        return Ok(());
+    }
+    let directory = Directory::open(reaction).await?;
+    let club = directory.club(day.0).await?;
+    let (terms, schedule) =
+        try_join!(desk::terms(reaction, &club), reaction.load::<Schedule>(&day))?;
+    let mut schedule = schedule.state;
+
+    for entry in &waiting.0 {
+        let mut wish = Wish::alone(entry.players[0], entry.within, entry.duration_minutes);
+        (wish.court_id, wish.guests) = (entry.court_id, entry.guests);
+        if terms.find(&wish, &schedule.live, reaction.now()).is_err() {
+            continue;
+        }
+        let (players, objection) = desk::players(&directory, &club, &entry.players).await?;
+        let order = Order {
+            booking_id: entry.entry_id,
+            club_id: club.club_id,
+            origin: Origin::WaitingList,
+            wish: Wish { players, ..wish },
+            terms: terms.clone(),
+            objection,
+        };
+        schedule = desk::book(&reaction.part(entry.entry_id), order).await?.state;
+    }
+    Ok(())
+}
