@@ -95,6 +95,14 @@ impl Context {
         part
     }
 
+    /// For a step that different messages may ask for. On each aggregate, only the first command
+    /// sent under this name is decided. Its outcome, a refusal too, answers all that follow.
+    pub fn once(&self, name: impl std::fmt::Display) -> Self {
+        let (digest, fingerprint) = (format!("once/{name}"), String::new());
+        let key = Key::Request { digest, fingerprint, replayed: Arc::default() };
+        Self { key: Some(key), expected: None, ..self.clone() }
+    }
+
     /// An id for something new. A repeat of the same request or message gets the same id.
     pub fn new_id<Id: From<Uuid>>(&self) -> Id {
         let derived = |key: &Key| Uuid::new_v5(&Uuid::NAMESPACE_OID, key.text().as_bytes());
