@@ -1,5 +1,28 @@
+//! The wallet service: members' accounts, the fees of bookings, and transfers.
+
+mod domain;
+mod export;
+mod http;
+mod notes;
+mod projection;
+mod queries;
+mod reactions;
+mod views;
+
+use deuce_contracts::wallet::{AccountEvent, FeeEvent, TransferEvent, WalletPolicyEvent};
 use deuce_runtime::Blueprint;
 
 pub fn blueprint() -> Blueprint {
-    Blueprint::new("wallet").with(deuce_directory::copy)
+    Blueprint::new("wallet")
+        .with(deuce_directory::copy)
+        .publishes::<AccountEvent>()
+        .publishes::<FeeEvent>()
+        .publishes::<TransferEvent>()
+        .publishes::<WalletPolicyEvent>()
+        .migration("0001_wallet", include_str!("../migrations/0001_wallet.sql"))
+        .project(projection::account_rows)
+        .react("settle-fee", reactions::settle_fee)
+        .react("carry-out-transfer", reactions::carry_out_transfer)
+        .react("erase-notes", reactions::erase_notes)
+        .routes(http::routes())
 }
