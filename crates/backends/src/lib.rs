@@ -1,1 +1,44 @@
+//! The runtime's ports, twice: on SQLite in one process, and on MongoDB, Redis and PostgreSQL.
 
+mod cluster;
+mod embedded;
+mod sql;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+pub use cluster::{Cluster, ClusterUrls, Streams};
+use deuce_runtime::{
+    Error, Result,
+    ports::{EventStore, Ports, Tail},
+};
+pub use embedded::Embedded;
+
+/// The layout of commits and records in an event store.
+const STORE_FORMAT: i64 = 1;
+
+#[async_trait]
+pub trait Backend: Send + Sync {
+    /// Everything that a service needs to run.
+    async fn ports(&self, service: &'static str) -> Result<Ports>;
+
+    /// Only a service's event store, for a tool that works beside the running service.
+    fn store(&self, service: &'static str) -> Arc<dyn EventStore>;
+
+    /// A service's events from the oldest that the bus still has, whichever process wrote them.
+    fn follow(&self, service: &'static str) -> Box<dyn Tail>;
+}
+
+fn check_store_format(store: &str, found: i64) -> Result<()> {
+    if found > STORE_FORMAT {
+        return Err(Error::internal(format!(
+            "{store} is in format {found}, from a newer Deuce; this one reads up to {STORE_FORMAT}"
+        )));
+    }
+    Ok(())
+}
+
+/// Sorts after every ASCII key that starts with `prefix`.
+fn end_of(prefix: &str) -> String {
+    format!("{prefix}\u{7f}")
+}

@@ -9,6 +9,7 @@ pub mod member;
 mod money;
 pub mod partner_request;
 mod reason;
+pub mod session;
 mod text;
 mod time;
 pub mod wallet;

@@ -1,1 +1,47 @@
+//! The `deuce` command: configuration, wiring and operator tasks.
 
+mod demo;
+mod events;
+mod keys;
+mod logging;
+pub mod serve;
+pub mod services;
+pub mod storage;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// A self-hosted platform for racket clubs.
+#[derive(Parser)]
+#[command(name = "deuce", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    logging: logging::Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve a sample club from a scratch folder
+    Demo(demo::Options),
+    /// Run services
+    Serve(serve::Options),
+    /// Follow the events
+    Events(events::Options),
+    /// Manage the keys of a deployment
+    #[command(subcommand)]
+    Keys(keys::Command),
+}
+
+impl Cli {
+    pub async fn run(self) -> Result<()> {
+        self.logging.install()?;
+        match self.command {
+            Command::Demo(options) => demo::run(options).await,
+            Command::Serve(options) => serve::run(options).await,
+            Command::Events(options) => events::run(options).await,
+            Command::Keys(command) => keys::run(command),
+        }
+    }
+}

@@ -1,1 +1,71 @@
+//! The one door to the services: it verifies tokens, limits rates and routes calls, each through
+//! its service's circuit breaker. It holds no domain data.
 
+mod api;
+mod auth;
+mod breaker;
+mod docs;
+mod guard;
+mod health;
+mod keys;
+mod rate_limit;
+mod route_table;
+mod tokens;
+mod upstream;
+
+use std::sync::Arc;
+
+pub use api::Api;
+use axum::{
+    Router,
+    extract::{Request, State},
+    response::{IntoResponse, Response},
+};
+pub use breaker::BreakerState;
+use deuce_runtime::{Result, http::method_not_allowed};
+pub use guard::behind_gateway;
+pub use health::probes;
+pub use keys::{GatewaySecret, SigningKeys, create_keys};
+pub use rate_limit::RateLimits;
+use tokens::Tokens;
+pub use upstream::{Location, Upstream};
+use utoipa::openapi::OpenApi;
+
+#[derive(Clone)]
+pub struct Gateway {
+    api: Api,
+    tokens: Arc<Tokens>,
+    limits: Arc<RateLimits>,
+}
+
+impl Gateway {
+    pub fn new(api: Api, keys: SigningKeys, limits: RateLimits) -> Self {
+        Self { api, tokens: Arc::new(Tokens::new(keys)), limits: Arc::new(limits) }
+    }
+
+    /// The gateway's own routes and every service's, as one document.
+    pub fn openapi(&self) -> anyhow::Result<OpenApi> {
+        docs::merge(auth::routes().into_openapi(), self.api.upstreams())
+    }
+
+    pub fn router(&self) -> anyhow::Result<Router> {
+        let own = Router::from(auth::routes())
+            .merge(health::routes())
+            .merge(docs::routes(&self.openapi()?)?);
+        Ok(own
+            .method_not_allowed_fallback(method_not_allowed)
+            .fallback(pass_on)
+            .with_state(self.clone()))
+    }
+}
+
+async fn pass_on(State(gateway): State<Gateway>, request: Request) -> Result<Response> {
+    let route = match gateway.api.route(request.method(), request.uri().path()) {
+        Ok(route) => route,
+        Err(unknown) => return Ok(unknown.into_response()),
+    };
+    let principal =
+        if route.is_public { None } else { Some(gateway.tokens.bearer(request.headers())?) };
+    gateway.limits.admit(principal, request.extensions())?;
+    Ok(route.upstream.call(principal, request).await)
+}

@@ -1,1 +1,35 @@
+//! Clubs in a hierarchy, their members, and who may sign in.
+//!
+//! Events hold ids, roles and states. Whatever identifies a person is in a [`profiles`] record,
+//! which erasing the member deletes.
 
+mod claims;
+mod domain;
+mod enrolment;
+mod http;
+mod passwords;
+mod profiles;
+mod projection;
+mod queries;
+mod reactions;
+mod sessions;
+mod setup;
+mod views;
+
+use deuce_contracts::member::{ClubEvent, MemberEvent};
+use deuce_runtime::Blueprint;
+pub use setup::{FIRST_OPERATOR, create_first_operator, has_operator, new_setup_token};
+
+pub fn blueprint() -> Blueprint {
+    Blueprint::new("member")
+        .publishes::<ClubEvent>()
+        .publishes::<MemberEvent>()
+        .publishes::<domain::QuestionnaireEvent>()
+        .with(deuce_directory::copy)
+        .migration("0001_member", include_str!("../migrations/0001_member.sql"))
+        .project(projection::club_row)
+        .project_with_records(projection::member_row)
+        .react("forget", reactions::forget_an_erased_member)
+        .routes(http::routes())
+        .internal_routes(http::internal_routes())
+}

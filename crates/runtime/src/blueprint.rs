@@ -20,16 +20,19 @@ pub struct Blueprint {
     pub(crate) migrations: Vec<Migration>,
     pub(crate) projections: Projections,
     pub(crate) reactions: Reactions,
+    pub(crate) first_tasks: Vec<Task>,
     pub(crate) jobs: Vec<Job>,
     pub(crate) routes: OpenApiRouter<Service>,
     pub(crate) internal_routes: Router<Service>,
     pub(crate) body_limit: usize,
 }
 
+pub(crate) type Task = Box<dyn Fn(Service) -> BoxFuture<'static, Result<()>> + Send + Sync>;
+
 pub(crate) struct Job {
     pub doing: &'static str,
     pub pause: Duration,
-    pub run: Box<dyn Fn(Service) -> BoxFuture<'static, Result<()>> + Send + Sync>,
+    pub run: Task,
 }
 
 impl Blueprint {
@@ -40,6 +43,7 @@ impl Blueprint {
             migrations: vec![],
             projections: Projections::default(),
             reactions: Reactions::default(),
+            first_tasks: vec![],
             jobs: vec![],
             routes: OpenApiRouter::new(),
             internal_routes: Router::new(),
@@ -94,6 +98,15 @@ impl Blueprint {
         self
     }
 
+    /// Runs at every start, before the first request. It is repeated through an outage.
+    pub fn before_serving<F>(mut self, task: impl Fn(Service) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<()>> + Send + 'static,
+    {
+        self.first_tasks.push(Box::new(move |service| task(service).boxed()));
+        self
+    }
+
     /// Runs a job again and again, on every replica. `doing` completes "cannot …" in the log.
     pub fn every<F>(mut self, pause: Duration, doing: &'static str, job: fn(Service) -> F) -> Self
     where
@@ -122,6 +135,10 @@ impl Blueprint {
 
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    pub fn largest_body(&self) -> usize {
+        self.body_limit
     }
 
     pub fn published(&self) -> &[(Topic, &'static [EventType])] {

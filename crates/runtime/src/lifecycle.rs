@@ -17,7 +17,7 @@ use utoipa::ToSchema;
 use crate::{
     Error, Result, Service,
     backoff::Pauses,
-    blueprint::Job,
+    blueprint::{Job, Task},
     outlast_outages,
     ports::{Dependency, Migration, Tail},
 };
@@ -122,16 +122,29 @@ impl Service {
         });
     }
 
-    pub(crate) fn has_started(&self) -> bool {
-        matches!(*self.lifecycle().started.borrow(), Some(Ok(())))
+    /// A request that comes just before the service has started waits for it.
+    pub(crate) async fn started_soon(&self) -> Result<()> {
+        let starting = |_| Error::unavailable(self.name(), "it is starting");
+        timeout(PING_PATIENCE, self.started()).await.map_err(starting)?
     }
 
-    pub(crate) fn launch(&self, migrations: Vec<Migration>, jobs: Vec<Job>) {
+    pub(crate) fn launch(
+        &self,
+        migrations: Vec<Migration>,
+        first_tasks: Vec<Task>,
+        jobs: Vec<Job>,
+    ) {
         let service = self.clone();
         tokio::spawn(self.lifecycle().stopping.clone().run_until_cancelled_owned(async move {
-            let prepared = outlast_outages("start", || service.prepare(&migrations)).await;
-            let started = prepared.map(|tail| service.begin_work(tail, migrations, jobs));
-            service.lifecycle().started.send_replace(Some(started));
+            let starting = async {
+                let tail = outlast_outages("start", || service.prepare(&migrations)).await?;
+                service.begin_work(tail, migrations, jobs);
+                for task in first_tasks {
+                    outlast_outages("start", || task(service.clone())).await?;
+                }
+                Ok(())
+            };
+            service.lifecycle().started.send_replace(Some(starting.await));
         }));
     }
 

@@ -49,7 +49,7 @@ impl Service {
             lifecycle: Lifecycle::default(),
             locals: RwLock::default(),
         }));
-        service.launch(blueprint.migrations, blueprint.jobs);
+        service.launch(blueprint.migrations, blueprint.first_tasks, blueprint.jobs);
         let routes = Router::from(blueprint.routes).merge(blueprint.internal_routes);
         let router = http::serve(&service, routes, blueprint.body_limit);
         (service, router)

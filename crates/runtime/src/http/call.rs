@@ -84,7 +84,7 @@ fn expected_versions(headers: &HeaderMap) -> Option<Vec<u64>> {
 }
 
 /// RFC 7240: a preference that is not understood is ignored.
-fn preferred_wait(headers: &HeaderMap) -> Duration {
+pub fn preferred_wait(headers: &HeaderMap) -> Duration {
     let seconds = list(headers, "prefer").find_map(|preference| {
         let (name, value) = preference.split(';').next()?.split_once('=')?;
         let seconds = value.trim().trim_matches('"').parse::<u64>().ok();

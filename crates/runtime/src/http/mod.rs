@@ -11,12 +11,11 @@ mod reply;
 use axum::{
     Router,
     extract::{DefaultBodyLimit, Request, State},
-    http::Method,
     middleware::{Next, from_fn_with_state},
-    response::{IntoResponse, Response},
+    response::Response,
     routing::get,
 };
-pub use call::Call;
+pub use call::{Call, preferred_wait};
 pub use extract::{Json, Path, Query, nullable, parse_json, read_body};
 pub use openapi::with_conventions;
 pub use page::{List, Page};
@@ -24,7 +23,7 @@ pub use problem::{Problem, method_not_allowed, no_such_route};
 pub use reply::Reply;
 use uuid::Uuid;
 
-use crate::{Error, Result, Service};
+use crate::{Result, Service};
 
 pub const API_ROOT: &str = "/api/v1";
 pub const BODY_LIMIT: usize = 1 << 20;
@@ -53,12 +52,10 @@ async fn admit(
     request: Request,
     next: Next,
 ) -> Result<Response> {
-    if !service.has_started() {
-        return Err(Error::unavailable(service.name(), "it is starting"));
-    }
-    if request.method() == Method::GET {
+    service.started_soon().await?;
+    if request.method().is_safe() {
         service.settle().await;
-        return Ok(next.run(request).await.into_response());
+        return Ok(next.run(request).await);
     }
     idempotency::run(request, body_limit, next).await
 }

@@ -36,6 +36,14 @@ impl Problem {
             detail: detail.into(),
         }
     }
+
+    pub fn no_such_route() -> Self {
+        Self::new(StatusCode::NOT_FOUND, "no_such_route", "no such route; /q/openapi lists them")
+    }
+
+    pub fn method_not_allowed() -> Self {
+        Self::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", "see the Allow header")
+    }
 }
 
 impl From<Refusal> for Problem {
@@ -103,9 +111,9 @@ impl IntoResponse for Error {
 }
 
 pub async fn no_such_route() -> Problem {
-    Problem::new(StatusCode::NOT_FOUND, "no_such_route", "no such route; /q/openapi lists them")
+    Problem::no_such_route()
 }
 
 pub async fn method_not_allowed() -> Problem {
-    Problem::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", "see the Allow header")
+    Problem::method_not_allowed()
 }

@@ -37,8 +37,14 @@ pub trait Bus: Dependency {
 pub struct Group {
     pub name: String,
     pub source: &'static str,
-    /// Events of other aggregates are acknowledged unread.
+    /// Events of other aggregates are acknowledged unread. Empty means all.
     pub aggregates: Vec<&'static str>,
+}
+
+impl Group {
+    pub fn wants(&self, aggregate: &str) -> bool {
+        self.aggregates.is_empty() || self.aggregates.contains(&aggregate)
+    }
 }
 
 /// How far a service's stream has got.
@@ -50,6 +56,14 @@ pub struct Head {
     pub live: bool,
     /// The last position of each kind of aggregate.
     pub latest: HashMap<String, Position>,
+    /// No aggregate that is missing from `latest` has an event after this.
+    pub others: Position,
+}
+
+impl Head {
+    pub fn of(&self, aggregate: &str) -> Position {
+        self.latest.get(aggregate).copied().unwrap_or(self.others)
+    }
 }
 
 #[async_trait]

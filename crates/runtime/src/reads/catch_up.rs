@@ -63,8 +63,7 @@ impl Service {
             }
             sleep(POLL_FOR_RELAY).await;
         };
-        let latest = aggregates.iter().filter_map(|aggregate| head.latest.get(*aggregate));
-        let target = latest.max().copied().unwrap_or(0);
+        let target = aggregates.iter().map(|aggregate| head.of(aggregate)).max().unwrap_or(0);
 
         let mut known = consumer.handled.subscribe();
         while *known.borrow_and_update() < target {

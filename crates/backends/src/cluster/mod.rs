@@ -1,0 +1,74 @@
+//! The cluster backend: events in MongoDB, tailed onto Redis streams, projected into PostgreSQL.
+
+mod bus;
+mod mongodb;
+mod postgres;
+mod redis;
+mod relay;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use deuce_runtime::{
+    Result,
+    ports::{EventStore, Ports, Tail},
+};
+
+pub use self::redis::Streams;
+use self::{bus::RedisBus, mongodb::MongoStore, postgres::Postgres};
+use crate::Backend;
+
+/// Not `Debug`: they hold passwords.
+#[derive(Clone)]
+pub struct ClusterUrls {
+    pub mongodb: String,
+    pub redis: String,
+    pub postgres: String,
+}
+
+pub struct Cluster {
+    namespace: String,
+    mongodb: ::mongodb::Client,
+    streams: Streams,
+    postgres: sqlx::postgres::PgConnectOptions,
+}
+
+impl Cluster {
+    /// Only checks the URLs: a server that is not up yet is waited for later.
+    /// `namespace` starts the name of every database, key and schema.
+    pub async fn new(urls: &ClusterUrls, namespace: &str) -> anyhow::Result<Self> {
+        Ok(Self {
+            namespace: namespace.to_owned(),
+            mongodb: mongodb::client(&urls.mongodb).await?,
+            streams: Streams::new(&urls.redis, namespace)?,
+            postgres: postgres::options(&urls.postgres)?,
+        })
+    }
+
+    fn name_for(&self, service: &str) -> String {
+        format!("{}_{}", self.namespace, service.replace('-', "_"))
+    }
+
+    fn mongo_store(&self, service: &str) -> MongoStore {
+        MongoStore::new(self.mongodb.database(&self.name_for(service)))
+    }
+}
+
+#[async_trait]
+impl Backend for Cluster {
+    async fn ports(&self, service: &'static str) -> Result<Ports> {
+        Ok(Ports {
+            store: self.store(service),
+            bus: Arc::new(RedisBus::new(service, self.streams.clone(), self.mongo_store(service))),
+            read_model: Arc::new(Postgres::new(self.postgres.clone(), self.name_for(service))),
+        })
+    }
+
+    fn store(&self, service: &'static str) -> Arc<dyn EventStore> {
+        Arc::new(self.mongo_store(service))
+    }
+
+    fn follow(&self, service: &'static str) -> Box<dyn Tail> {
+        Box::new(self.streams.of(service).tail_after("0-0".to_owned()))
+    }
+}

@@ -1,0 +1,107 @@
+//! The change stream of one service's commits, read one server batch at a time.
+
+use std::time::Duration;
+
+use deuce_runtime::{Error, Result, ports::Commit};
+use futures::TryStreamExt;
+use mongodb::{
+    bson::{deserialize_from_slice, doc},
+    error::{CommandError, ErrorKind},
+    raw_batch_cursor::RawBatchCursor,
+};
+use serde::Deserialize;
+
+use super::{MongoStore, NAME, documents::CommitDocument, run};
+
+const BATCH_SIZE: usize = 1000;
+/// An empty batch after this long renews the relay's lease and moves its token on.
+const IDLE_WAIT: Duration = Duration::from_millis(400);
+/// `InvalidResumeToken`, `ChangeStreamFatalError` and `ChangeStreamHistoryLost`.
+const CANNOT_RESUME: [i32; 3] = [260, 280, 286];
+
+pub struct Changes(Option<RawBatchCursor>);
+
+pub enum Resumed<T> {
+    Yes(T),
+    /// The oplog no longer reaches back to the token.
+    HistoryLost,
+}
+
+pub struct ChangeBatch {
+    pub commits: Vec<Commit>,
+    /// Resumes after these commits.
+    pub token: String,
+    /// Whether the server had nothing more to give.
+    pub drained: bool,
+}
+
+#[derive(Deserialize)]
+struct Reply {
+    cursor: Cursor,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Cursor {
+    first_batch: Option<Vec<Change>>,
+    next_batch: Option<Vec<Change>>,
+    post_batch_resume_token: Token,
+}
+
+#[derive(Deserialize)]
+struct Token {
+    _data: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Change {
+    full_document: CommitDocument,
+}
+
+impl Changes {
+    /// Starts after a token, or else now.
+    pub async fn open(store: &MongoStore, token: Option<&str>) -> Result<Resumed<Self>> {
+        let start =
+            token.map(|token| doc! { "resumeAfter": { "_data": token } }).unwrap_or_default();
+        let pipeline =
+            [doc! { "$changeStream": start }, doc! { "$match": { "operationType": "insert" } }];
+        let commits = store.commits.clone();
+        run(async move {
+            let aggregate =
+                commits.aggregate(pipeline).batch_size(BATCH_SIZE as u32).max_await_time(IDLE_WAIT);
+            resumed(aggregate.batch().await.map(|cursor| Self(Some(cursor))))
+        })
+        .await
+    }
+
+    pub async fn next(&mut self) -> Result<Resumed<ChangeBatch>> {
+        let ended = || Error::unavailable(NAME, "the change stream ended");
+        let mut cursor = self.0.take().ok_or_else(ended)?;
+        let next =
+            run(async move { resumed(cursor.try_next().await.map(|batch| (cursor, batch))) });
+        let Resumed::Yes((cursor, batch)) = next.await? else { return Ok(Resumed::HistoryLost) };
+        self.0 = Some(cursor);
+
+        let reply = deserialize_from_slice(batch.ok_or_else(ended)?.as_raw_document().as_bytes());
+        let Reply { cursor } = reply.map_err(Error::internal)?;
+        let drained = cursor.next_batch.as_ref().is_some_and(|changes| changes.len() < BATCH_SIZE);
+        let changes = cursor.first_batch.or(cursor.next_batch).into_iter().flatten();
+        let commits =
+            changes.map(|change| change.full_document.into_commit()).collect::<Result<_>>()?;
+        Ok(Resumed::Yes(ChangeBatch {
+            commits,
+            token: cursor.post_batch_resume_token._data,
+            drained,
+        }))
+    }
+}
+
+fn resumed<T>(answer: mongodb::error::Result<T>) -> mongodb::error::Result<Resumed<T>> {
+    answer.map(Resumed::Yes).or_else(|error| match *error.kind {
+        ErrorKind::Command(CommandError { code, .. }) if CANNOT_RESUME.contains(&code) => {
+            Ok(Resumed::HistoryLost)
+        }
+        _ => Err(error),
+    })
+}

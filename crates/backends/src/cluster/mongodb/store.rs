@@ -1,0 +1,223 @@
+use std::collections::HashSet;
+
+use async_trait::async_trait;
+use deuce_runtime::{
+    Error, Result,
+    ports::{Commit, Dependency, EventStore, Record, StreamPosition},
+};
+use futures::TryStreamExt;
+use jiff::Timestamp;
+use mongodb::{
+    Collection, Database, IndexModel,
+    bson::{DateTime, Document, doc},
+    error::{ErrorKind, InsertManyError},
+    options::{Hint, IndexOptions, ReturnDocument},
+};
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{
+    NAME,
+    documents::{CommitDocument, RecordDocument, place},
+    run,
+};
+use crate::{STORE_FORMAT, check_store_format, end_of};
+
+const DUPLICATE_KEY: i32 = 11000;
+
+#[derive(Clone)]
+pub struct MongoStore {
+    database: Database,
+    pub(super) commits: Collection<CommitDocument>,
+    records: Collection<RecordDocument>,
+}
+
+impl MongoStore {
+    pub fn new(database: Database) -> Self {
+        Self {
+            commits: database.collection("commits"),
+            records: database.collection("records"),
+            database,
+        }
+    }
+
+    async fn commits(&self, index: &str, filter: Document, limit: usize) -> Result<Vec<Commit>> {
+        let documents = select(&self.commits, index, filter, limit).await?;
+        documents.into_iter().map(CommitDocument::into_commit).collect()
+    }
+
+    async fn records(&self, filter: Document, limit: usize) -> Result<Vec<Record>> {
+        Ok(select(&self.records, "_id", filter, limit)
+            .await?
+            .into_iter()
+            .map(Record::from)
+            .collect())
+    }
+
+    async fn delete(&self, filter: Document) -> Result<()> {
+        let records = self.records.clone();
+        run(async move { records.delete_many(filter).await.map(drop) }).await
+    }
+}
+
+/// In the order of `_id`. A `limit` of 0 means none. Naming the index spares the planner.
+async fn select<T>(
+    collection: &Collection<T>,
+    index: &str,
+    filter: Document,
+    limit: usize,
+) -> Result<Vec<T>>
+where
+    T: DeserializeOwned + Send + Sync + 'static,
+{
+    let (collection, hint) = (collection.clone(), Hint::Keys(doc! { index: 1 }));
+    run(async move {
+        let find = collection.find(filter).hint(hint).sort(doc! { "_id": 1 }).limit(limit as i64);
+        find.batch_size(10_000).await?.try_collect().await
+    })
+    .await
+}
+
+/// Inserts every document whose `_id` is free, and returns the indexes of the others.
+async fn insert<T>(collection: &Collection<T>, documents: Vec<T>) -> Result<Vec<usize>>
+where
+    T: Serialize + Send + Sync + 'static,
+{
+    let collection = collection.clone();
+    run(async move {
+        let Err(error) = collection.insert_many(documents).ordered(false).await else {
+            return Ok(vec![]);
+        };
+        match &*error.kind {
+            ErrorKind::InsertMany(InsertManyError {
+                write_errors: Some(errors),
+                write_concern_error: None,
+                ..
+            }) if errors.iter().all(|each| each.code == DUPLICATE_KEY) => {
+                Ok(errors.iter().map(|each| each.index).collect())
+            }
+            _ => Err(error),
+        }
+    })
+    .await
+}
+
+#[async_trait]
+impl Dependency for MongoStore {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    async fn ping(&self) -> Result<()> {
+        let database = self.database.clone();
+        run(async move { database.run_command(doc! { "ping": 1 }).await.map(drop) }).await
+    }
+}
+
+#[async_trait]
+impl EventStore for MongoStore {
+    async fn prepare(&self) -> Result<()> {
+        let Self { database, commits, records } = self.clone();
+        let name = format!("the MongoDB database {}", database.name());
+        let found = run(async move {
+            let hello = database.run_command(doc! { "hello": 1 }).await?;
+            let meta = database.collection::<Document>("meta");
+            let at_least_ours = doc! { "$max": { "version": STORE_FORMAT } };
+            let update =
+                meta.find_one_and_update(doc! { "_id": "format" }, at_least_ours).upsert(true);
+            Ok((hello, update.return_document(ReturnDocument::After).await?))
+        });
+        let (hello, format) = found.await?;
+        if !hello.contains_key("setName") && hello.get_str("msg").ok() != Some("isdbgrid") {
+            return Err(Error::internal(
+                "MongoDB must run as a replica set, for its change streams",
+            ));
+        }
+        let format = format.as_ref().and_then(|format| format.get("version"));
+        check_store_format(
+            &name,
+            format.and_then(|it| it.as_i64().or(it.as_i32().map(i64::from))).unwrap_or(i64::MAX),
+        )?;
+
+        let sparse = |field: &str| {
+            IndexModel::builder()
+                .keys(doc! { field: 1 })
+                .options(IndexOptions::builder().sparse(true).build())
+                .build()
+        };
+        let (by_key, by_expiry) = (sparse("keys"), sparse("expiresAt"));
+        run(async move {
+            commits.create_index(by_key).await?;
+            records.create_index(by_expiry).await.map(drop)
+        })
+        .await
+    }
+
+    async fn append(&self, commits: &[Commit]) -> Result<Vec<bool>> {
+        let documents = commits.iter().map(CommitDocument::new).collect::<Result<_>>()?;
+        let taken = insert(&self.commits, documents).await?;
+        let mut stored = vec![true; commits.len()];
+        if !taken.is_empty() {
+            // The driver retries a write whose answer was lost, so the holder may be this commit.
+            let places: Vec<_> =
+                taken.iter().map(|&at| place(&commits[at].stream, commits[at].sequence)).collect();
+            let holders =
+                select(&self.commits, "_id", doc! { "_id": { "$in": places } }, 0).await?;
+            let holders: HashSet<_> = holders.into_iter().map(|holder| holder.commit).collect();
+            for at in taken {
+                stored[at] = holders.contains(&commits[at].id.to_string());
+            }
+        }
+        Ok(stored)
+    }
+
+    async fn load(&self, after: &[StreamPosition]) -> Result<Vec<Commit>> {
+        let rest_of_stream = |StreamPosition { stream, sequence }: &StreamPosition| {
+            doc! { "_id": { "$gt": place(stream, *sequence), "$lt": end_of(&format!("{stream}#")) } }
+        };
+        self.commits("_id", doc! { "$or": after.iter().map(rest_of_stream).collect::<Vec<_>>() }, 0)
+            .await
+    }
+
+    async fn find(&self, keys: &[String]) -> Result<Vec<Commit>> {
+        self.commits("keys", doc! { "keys": { "$in": keys } }, 0).await
+    }
+
+    async fn scan(&self, after: Option<&StreamPosition>, limit: usize) -> Result<Vec<Commit>> {
+        let after = after.map(|after| place(&after.stream, after.sequence)).unwrap_or_default();
+        self.commits("_id", doc! { "_id": { "$gt": after } }, limit).await
+    }
+
+    async fn get_records(&self, keys: &[String]) -> Result<Vec<Record>> {
+        self.records(doc! { "_id": { "$in": keys } }, 0).await
+    }
+
+    async fn list_records(&self, prefix: &str, after: &str, limit: usize) -> Result<Vec<Record>> {
+        self.records(doc! { "_id": { "$gte": prefix, "$gt": after, "$lt": end_of(prefix) } }, limit)
+            .await
+    }
+
+    /// Most keys are new, and one insert takes those.
+    async fn put_records(&self, records: &[Record]) -> Result<()> {
+        let taken =
+            insert(&self.records, records.iter().map(RecordDocument::from).collect()).await?;
+        let replacements = taken.into_iter().map(|at| {
+            let (collection, record) = (self.records.clone(), &records[at]);
+            let (filter, document) = (doc! { "_id": &record.key }, RecordDocument::from(record));
+            run(async move { collection.replace_one(filter, document).upsert(true).await })
+        });
+        futures::future::try_join_all(replacements).await.map(drop)
+    }
+
+    async fn insert_records(&self, records: &[Record]) -> Result<()> {
+        insert(&self.records, records.iter().map(RecordDocument::from).collect()).await.map(drop)
+    }
+
+    async fn delete_records(&self, keys: &[String]) -> Result<()> {
+        self.delete(doc! { "_id": { "$in": keys } }).await
+    }
+
+    async fn delete_expired_records(&self, now: Timestamp) -> Result<()> {
+        self.delete(doc! { "expiresAt": { "$lte": DateTime::from_millis(now.as_millisecond()) } })
+            .await
+    }
+}

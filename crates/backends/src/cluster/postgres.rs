@@ -1,0 +1,194 @@
+use std::time::Duration;
+
+use anyhow::anyhow;
+use async_trait::async_trait;
+use deuce_runtime::{
+    Error, Result, Row,
+    ports::{Dependency, Migration, ReadModel},
+};
+use futures::future::BoxFuture;
+use serde::{Serialize, Serializer, ser::SerializeMap};
+use serde_json::Value;
+use sqlx::{
+    AssertSqlSafe, Column, ConnectOptions, PgPool, Row as _, TypeInfo,
+    postgres::{PgConnectOptions, PgPoolOptions, PgRow},
+};
+
+use crate::sql::{
+    APPLIED_MIGRATIONS, CREATE_MIGRATIONS, by_table, missing_migrations, upsert_newer,
+};
+
+const NAME: &str = "postgresql";
+const CONNECTIONS: u32 = 5;
+const PATIENCE: Duration = Duration::from_secs(5);
+const UNKNOWN_DATABASE: &str = "3D000";
+const UNKNOWN_TABLE: &str = "42P01";
+
+pub fn options(url: &str) -> anyhow::Result<PgConnectOptions> {
+    let options: PgConnectOptions =
+        url.parse().map_err(|_| anyhow!("the PostgreSQL URL is not valid"))?;
+    Ok(options.application_name("deuce").disable_statement_logging())
+}
+
+/// One service's schema.
+pub struct Postgres {
+    pool: PgPool,
+    schema: String,
+}
+
+impl Postgres {
+    pub fn new(options: PgConnectOptions, schema: String) -> Self {
+        let settings =
+            [("search_path", &*schema), ("client_min_messages", "warning"), ("jit", "off")];
+        let pool = PgPoolOptions::new()
+            .max_connections(CONNECTIONS)
+            .acquire_timeout(Duration::from_secs(3))
+            .idle_timeout(Duration::from_secs(30))
+            .test_before_acquire(false);
+        Self { pool: pool.connect_lazy_with(options.options(settings)), schema }
+    }
+
+    async fn applied_migrations(&self) -> sqlx::Result<Vec<String>> {
+        match sqlx::query_scalar(APPLIED_MIGRATIONS).fetch_all(&self.pool).await {
+            Err(error) if has_code(&error, UNKNOWN_TABLE) => Ok(vec![]),
+            Err(error) if has_code(&error, UNKNOWN_DATABASE) => {
+                self.create_database().await.map(|()| vec![])
+            }
+            applied => applied,
+        }
+    }
+
+    async fn create_database(&self) -> sqlx::Result<()> {
+        let options = self.pool.connect_options();
+        let name = options.get_database().unwrap_or(options.get_username()).replace('"', "\"\"");
+        let mut server = PgConnectOptions::clone(&options).database("postgres").connect().await?;
+        let created = sqlx::query(AssertSqlSafe(format!("CREATE DATABASE \"{name}\"")))
+            .execute(&mut server)
+            .await;
+        // Another service may have been first. If not, the next connection fails and says why.
+        if let Err(error) = created {
+            tracing::debug!(%error, "cannot create the PostgreSQL database");
+        }
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Dependency for Postgres {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    async fn ping(&self) -> Result<()> {
+        run(sqlx::query("SELECT 1").execute(&self.pool)).await.map(drop)
+    }
+}
+
+#[async_trait]
+impl ReadModel for Postgres {
+    async fn migrate(
+        &self,
+        migrations: &[Migration],
+        refill: BoxFuture<'_, Result<()>>,
+    ) -> Result<()> {
+        if missing_migrations(migrations, &run(self.applied_migrations()).await?).is_none() {
+            return Ok(());
+        }
+        let schema = &self.schema;
+        let mut transaction = run(self.pool.begin()).await?;
+        // Replicas may all get here at once. One migrates; the others then find nothing to do.
+        let prepare = format!(
+            "SELECT pg_advisory_xact_lock(hashtext('{schema}')); \
+             CREATE SCHEMA IF NOT EXISTS {schema}; {CREATE_MIGRATIONS}"
+        );
+        run(sqlx::raw_sql(AssertSqlSafe(prepare)).execute(&mut *transaction)).await?;
+        let applied: Vec<String> =
+            run(sqlx::query_scalar(APPLIED_MIGRATIONS).fetch_all(&mut *transaction)).await?;
+        let Some(mut script) = missing_migrations(migrations, &applied) else { return Ok(()) };
+        if applied.is_empty() {
+            // Emptied tables may be left over.
+            script = format!(
+                "DROP SCHEMA {schema} CASCADE; CREATE SCHEMA {schema}; {CREATE_MIGRATIONS}; {script}"
+            );
+        }
+        sqlx::raw_sql(AssertSqlSafe(script)).execute(&mut *transaction).await.map_err(failure)?;
+        refill.await?;
+        run(transaction.commit()).await
+    }
+
+    async fn query(&self, sql: String, parameters: Vec<Value>) -> Result<Vec<Vec<Value>>> {
+        let query =
+            parameters.into_iter().fold(
+                sqlx::query(AssertSqlSafe(sql)),
+                |query, value| match value {
+                    Value::String(text) => query.bind(text),
+                    number => query.bind(number.as_i64()),
+                },
+            );
+        run(query.try_map(|row| values(&row)).fetch_all(&self.pool)).await
+    }
+
+    /// One statement for all tables, with one parameter for each: a single round trip.
+    async fn upsert(&self, rows: Vec<Row>) -> Result<()> {
+        let (mut steps, mut parameters) = (vec![], vec![]);
+        for (rows, number) in by_table(&rows).zip(1..) {
+            let source =
+                format!("json_populate_recordset(NULL::{}, ${number}::json)", rows[0].table);
+            let upsert = upsert_newer(&rows[0], |columns| {
+                format!("SELECT {} FROM {source}", columns.join(", "))
+            });
+            steps.push(format!("step{number} AS ({upsert})"));
+            parameters.push(serde_json::to_string(&rows.iter().map(JsonRow).collect::<Vec<_>>())?);
+        }
+        let query = sqlx::query(AssertSqlSafe(format!("WITH {} SELECT 1", steps.join(", "))));
+        run(parameters.into_iter().fold(query, |query, json| query.bind(json)).execute(&self.pool))
+            .await
+            .map(drop)
+    }
+}
+
+struct JsonRow<'a>(&'a Row);
+
+impl Serialize for JsonRow<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = serializer.serialize_map(None)?;
+        object.serialize_entry("id", &self.0.id)?;
+        object.serialize_entry("version", &self.0.version)?;
+        self.0.columns.iter().try_for_each(|(name, value)| object.serialize_entry(name, value))?;
+        object.end()
+    }
+}
+
+fn values(row: &PgRow) -> sqlx::Result<Vec<Value>> {
+    let value = |column: &sqlx::postgres::PgColumn| match column.type_info().name() {
+        "INT8" => row.try_get::<Option<i64>, _>(column.ordinal()).map(Value::from),
+        "INT4" => row.try_get::<Option<i32>, _>(column.ordinal()).map(Value::from),
+        _ => row.try_get::<Option<String>, _>(column.ordinal()).map(Value::from),
+    };
+    row.columns().iter().map(value).collect()
+}
+
+async fn run<T>(call: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+    let ended = tokio::time::timeout(PATIENCE, call).await;
+    ended.map_err(|_| Error::unavailable(NAME, "no answer in time"))?.map_err(failure)
+}
+
+fn has_code(error: &sqlx::Error, prefix: &str) -> bool {
+    error
+        .as_database_error()
+        .and_then(|error| error.code())
+        .is_some_and(|code| code.starts_with(prefix))
+}
+
+/// Bad data (22), a broken constraint (23), bad SQL (42) and a passed limit (54) are the caller's
+/// fault. A missing table is not: it means that the database was wiped.
+fn failure(error: sqlx::Error) -> Error {
+    let ours = ["22", "23", "42", "54"].iter().any(|class| has_code(&error, class));
+    if (ours && !has_code(&error, UNKNOWN_TABLE))
+        || matches!(error, sqlx::Error::ColumnDecode { .. })
+    {
+        Error::internal(error)
+    } else {
+        Error::unavailable(NAME, error)
+    }
+}

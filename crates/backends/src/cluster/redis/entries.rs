@@ -1,0 +1,81 @@
+//! Events as stream entries, and entry ids as positions.
+
+use std::sync::Arc;
+
+use deuce_kernel::Envelope;
+use deuce_runtime::ports::Position;
+use redis::Value;
+
+/// Room for a million entries in one millisecond.
+const SEQUENCE_BITS: u32 = 20;
+
+pub fn position(id: &str) -> Position {
+    let (millis, sequence) = id.split_once('-').unwrap_or_default();
+    let number = |text: &str| text.parse::<u64>().unwrap_or(0);
+    number(millis) << SEQUENCE_BITS | number(sequence)
+}
+
+pub fn id_at(position: Position) -> String {
+    format!("{}-{}", position >> SEQUENCE_BITS, position & ((1 << SEQUENCE_BITS) - 1))
+}
+
+/// `aggregate` lets a consumer pass over an entry without parsing it.
+pub fn fields(event: &Envelope) -> [(&'static str, String); 4] {
+    [
+        ("aggregate", event.aggregate.clone()),
+        ("type", event.name.clone()),
+        ("subject", event.subject.clone()),
+        ("event", event.to_json()),
+    ]
+}
+
+#[derive(Default)]
+pub struct Entries {
+    pub ids: Vec<String>,
+    pub events: Vec<Arc<Envelope>>,
+}
+
+impl Entries {
+    /// From the answer to a read of one stream.
+    pub fn read(answer: &Value, wants: impl Fn(&str) -> bool) -> Self {
+        let entries = match answer {
+            Value::Map(streams) => streams.first().map(|(_, entries)| entries),
+            streams => items(streams).first().and_then(|stream| items(stream).get(1)),
+        };
+        entries.map(|entries| Self::listed(entries, wants)).unwrap_or_default()
+    }
+
+    pub fn listed(entries: &Value, wants: impl Fn(&str) -> bool) -> Self {
+        let mut listed = Self::default();
+        for entry in items(entries) {
+            let [id, fields] = items(entry) else { continue };
+            let field = |name| {
+                items(fields)
+                    .chunks_exact(2)
+                    .find(|pair| text(&pair[0]) == name)
+                    .map_or("", |pair| text(&pair[1]))
+            };
+            if wants(field("aggregate")) {
+                match serde_json::from_str(field("event")) {
+                    Ok(event) => listed.events.push(event),
+                    Err(error) => {
+                        tracing::warn!(%error, "the stream entry {} is not an event", text(id))
+                    }
+                }
+            }
+            listed.ids.push(text(id).to_owned());
+        }
+        listed
+    }
+}
+
+fn items(value: &Value) -> &[Value] {
+    value.as_sequence().unwrap_or_default()
+}
+
+fn text(value: &Value) -> &str {
+    match value {
+        Value::BulkString(bytes) => str::from_utf8(bytes).unwrap_or_default(),
+        _ => "",
+    }
+}

@@ -1,0 +1,112 @@
+//! One replica's membership of a consumer group.
+
+use std::{sync::LazyLock, time::Duration};
+
+use async_trait::async_trait;
+use deuce_runtime::{
+    Result,
+    ports::{Delivery, Group, Subscription},
+};
+use futures::FutureExt;
+use redis::{Script, Value, cmd};
+use tokio::time::Instant;
+use uuid::Uuid;
+
+use super::{
+    Stream,
+    entries::{Entries, id_at},
+    link::Link,
+    stream::READ_OPTIONS,
+};
+
+/// An entry that has been pending this long is taken to belong to a dead replica.
+const ABANDONED_MILLIS: u32 = 3000;
+const CLAIM_PAUSE: Duration = Duration::from_millis(500);
+
+static JOIN: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("join.lua")));
+
+pub struct GroupReader {
+    stream: Stream,
+    group: Group,
+    consumer: String,
+    blocking: Link,
+    claim_from: String,
+    claim_at: Instant,
+}
+
+impl GroupReader {
+    pub async fn join(stream: Stream, group: &Group) -> Result<Self> {
+        let reader = Self {
+            blocking: stream.link.separate(),
+            stream,
+            group: group.clone(),
+            consumer: Uuid::new_v4().to_string(),
+            claim_from: id_at(0),
+            claim_at: Instant::now(),
+        };
+        reader.create_group().await.map(|()| reader)
+    }
+
+    async fn create_group(&self) -> Result<()> {
+        let mut join = JOIN.prepare_invoke();
+        join.key(self.stream.events()).key(self.stream.key("relay")).arg(&self.group.name);
+        self.stream.link.script(&join).await
+    }
+
+    async fn claim_abandoned(&mut self) -> Result<Option<Entries>> {
+        let mut claim = cmd("XAUTOCLAIM");
+        claim.arg((
+            self.stream.events(),
+            &self.group.name,
+            &self.consumer,
+            ABANDONED_MILLIS,
+            &self.claim_from,
+        ));
+        let answer = self.blocking.query_if_present(claim.arg(("COUNT", 1000))).await?;
+        let Some((next, entries, trimmed)): Option<(String, Value, Vec<String>)> = answer else {
+            return Ok(None);
+        };
+        if !trimmed.is_empty() {
+            self.stream.refill().await?;
+        }
+        if next == id_at(0) {
+            self.claim_at = Instant::now() + CLAIM_PAUSE;
+        }
+        self.claim_from = next;
+        Ok(Some(Entries::listed(&entries, |aggregate| self.group.wants(aggregate))))
+    }
+
+    async fn read_new(&self) -> Result<Option<Entries>> {
+        let mut read = cmd("XREADGROUP");
+        read.arg(("GROUP", &self.group.name, &self.consumer)).arg(READ_OPTIONS);
+        let answer = self
+            .blocking
+            .query_if_present(read.arg(("STREAMS", self.stream.events(), ">")))
+            .await?;
+        Ok(answer.map(|answer| Entries::read(&answer, |aggregate| self.group.wants(aggregate))))
+    }
+}
+
+#[async_trait]
+impl Subscription for GroupReader {
+    async fn next(&mut self) -> Result<Option<Delivery>> {
+        let entries = if self.claim_at <= Instant::now() {
+            self.claim_abandoned().await?
+        } else {
+            self.read_new().await?
+        };
+        let Some(Entries { ids, events }) = entries else {
+            // Redis has lost the group.
+            return self.create_group().await.map(|()| None);
+        };
+        if ids.is_empty() {
+            return Ok(None);
+        }
+        let (link, mut acknowledge) = (self.stream.link.clone(), cmd("XACK"));
+        acknowledge.arg((self.stream.events(), &self.group.name)).arg(ids);
+        Ok(Some(Delivery {
+            events,
+            acknowledge: async move { link.query(&acknowledge).await }.boxed(),
+        }))
+    }
+}

@@ -1,0 +1,140 @@
+use std::{collections::HashMap, sync::Arc};
+
+use async_trait::async_trait;
+use deuce_kernel::Envelope;
+use deuce_runtime::{
+    Result,
+    ports::{Head, Position, Tail},
+};
+use redis::{
+    Value, cmd,
+    streams::{StreamInfoGroupsReply, StreamPendingReply},
+};
+
+use super::{
+    entries::{Entries, id_at, position},
+    link::Link,
+};
+
+pub(super) const READ_OPTIONS: (&str, usize, &str, usize) = ("COUNT", 1000, "BLOCK", 500);
+
+/// One service's stream.
+#[derive(Clone)]
+pub struct Stream {
+    pub(super) link: Link,
+    prefix: String,
+}
+
+impl Stream {
+    pub(super) fn new(link: Link, prefix: String) -> Self {
+        Self { link, prefix }
+    }
+
+    pub(super) fn key(&self, name: &str) -> String {
+        format!("{}:{name}", self.prefix)
+    }
+
+    pub(super) fn events(&self) -> String {
+        self.key("events")
+    }
+
+    pub async fn head(&self) -> Result<Head> {
+        let mut look = redis::pipe();
+        look.exists(self.key("live")).hgetall(self.key("relay"));
+        let (live, relay): (bool, HashMap<String, String>) = self.link.pipeline(&look).await?;
+        let latest = relay.iter().filter_map(|(field, id)| {
+            Some((field.strip_prefix("latest:")?.to_owned(), position(id)))
+        });
+        Ok(Head {
+            complete: relay.contains_key("complete"),
+            live,
+            latest: latest.collect(),
+            others: 0,
+        })
+    }
+
+    pub async fn last_id(&self) -> Result<String> {
+        let last: Value =
+            self.link.query(cmd("XREVRANGE").arg((self.events(), "+", "-", "COUNT", 1))).await?;
+        Ok(Entries::listed(&last, |_| false).ids.pop().unwrap_or_else(|| id_at(0)))
+    }
+
+    /// For each group, outsiders' too, the position up to which it has acknowledged everything.
+    pub async fn handled_by_group(&self) -> Result<HashMap<String, Position>> {
+        let groups =
+            self.link.query_if_present(cmd("XINFO").arg("GROUPS").arg(self.events())).await?;
+        let StreamInfoGroupsReply { groups } = groups.unwrap_or_default();
+        let mut handled: HashMap<_, _> = groups
+            .iter()
+            .map(|group| (group.name.clone(), position(&group.last_delivered_id)))
+            .collect();
+
+        let busy: Vec<_> =
+            groups.into_iter().filter(|group| group.pending > 0).map(|group| group.name).collect();
+        if !busy.is_empty() {
+            let mut summaries = redis::pipe();
+            for name in &busy {
+                summaries.xpending(self.events(), name);
+            }
+            let summaries: Vec<StreamPendingReply> = self.link.pipeline(&summaries).await?;
+            for (name, summary) in busy.into_iter().zip(summaries) {
+                if let StreamPendingReply::Data(pending) = summary {
+                    handled.entry(name).and_modify(|handled| {
+                        *handled = (position(&pending.start_id) - 1).min(*handled)
+                    });
+                }
+            }
+        }
+        Ok(handled)
+    }
+
+    /// Drops old entries that every group has handled, down to about `kept` entries.
+    pub async fn trim(&self, kept: usize) -> Result<()> {
+        let length: usize = self.link.query(cmd("XLEN").arg(self.events())).await?;
+        if length > kept {
+            let handled = self.handled_by_group().await?.into_values().min();
+            let oldest_needed = match handled {
+                Some(position) => id_at(position + 1),
+                None => self.last_id().await?,
+            };
+            let limit = ("LIMIT", length - kept);
+            self.link
+                .query::<()>(
+                    cmd("XTRIM").arg((self.events(), "MINID", "~", oldest_needed)).arg(limit),
+                )
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// Makes the relay publish every stored event again, by taking away its position.
+    pub async fn refill(&self) -> Result<()> {
+        tracing::warn!("{} is to be refilled from the event store", self.events());
+        self.link.query(cmd("HDEL").arg((self.key("relay"), "position", "complete"))).await
+    }
+
+    pub fn tail_after(&self, id: String) -> impl Tail + use<> {
+        StreamTail { link: self.link.separate(), key: self.events(), after: id }
+    }
+}
+
+struct StreamTail {
+    link: Link,
+    key: String,
+    after: String,
+}
+
+#[async_trait]
+impl Tail for StreamTail {
+    async fn next(&mut self) -> Result<Vec<Arc<Envelope>>> {
+        let answer = self
+            .link
+            .query(cmd("XREAD").arg(READ_OPTIONS).arg(("STREAMS", &self.key, &self.after)))
+            .await?;
+        let Entries { mut ids, events } = Entries::read(&answer, |_| true);
+        if let Some(last) = ids.pop() {
+            self.after = last;
+        }
+        Ok(events)
+    }
+}

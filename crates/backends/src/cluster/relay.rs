@@ -1,0 +1,81 @@
+//! Tails one service's commits from MongoDB onto its Redis stream.
+//!
+//! The relay's position is written with the entries, in one script. So when Redis loses entries
+//! it loses the position too, and the relay goes back as far as it has to.
+
+use std::time::Duration;
+
+use deuce_runtime::{
+    Result,
+    ports::{Commit, EventStore},
+};
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    mongodb::{Changes, MongoStore, Resumed},
+    redis::{Lease, Progress, Stream},
+};
+
+const LEASE_POLL: Duration = Duration::from_millis(200);
+const TRIM_PAUSE: Duration = Duration::from_secs(1);
+const COMMITS_PER_SCAN: usize = 500;
+/// Entries that every group has handled, kept for whoever wants to look at the stream.
+const ENTRIES_KEPT: usize = 20_000;
+
+pub async fn run(store: &MongoStore, stream: &Stream, stop: CancellationToken) {
+    let mut lease = Lease::new(stream.clone());
+    let mut failing = false;
+    while let Some(ended) = stop.run_until_cancelled(lead(store, stream, &mut lease)).await {
+        if let Err(error) = &ended {
+            if !failing {
+                tracing::warn!(%error, "cannot relay events; trying again");
+            }
+            // If Redis is out of memory, this is what makes room.
+            stream.trim(0).await.ok();
+        }
+        failing = ended.is_err();
+        stop.run_until_cancelled(sleep(LEASE_POLL)).await;
+    }
+    lease.release().await.ok();
+}
+
+/// Returns at once if another replica leads, and otherwise when this one no longer does.
+async fn lead(store: &MongoStore, stream: &Stream, lease: &mut Lease) -> Result<()> {
+    if !lease.acquire().await? {
+        return Ok(());
+    }
+    let token = lease.token().map(str::to_owned);
+    // Opened before the scan, so that whatever the scan misses comes as a change.
+    let Resumed::Yes(mut changes) = Changes::open(store, token.as_deref()).await? else {
+        return stream.refill().await;
+    };
+    if token.is_none() && !publish_everything(store, lease).await? {
+        return Ok(());
+    }
+    let mut trimmed = Instant::now();
+    loop {
+        let Resumed::Yes(batch) = changes.next().await? else { return stream.refill().await };
+        let progress = Progress::Tailing { token: &batch.token, drained: batch.drained };
+        if !lease.publish(&batch.commits, progress).await? {
+            return Ok(());
+        }
+        if trimmed.elapsed() > TRIM_PAUSE {
+            stream.trim(ENTRIES_KEPT).await?;
+            trimmed = Instant::now();
+        }
+    }
+}
+
+/// False if the lease was lost on the way.
+async fn publish_everything(store: &MongoStore, lease: &mut Lease) -> Result<bool> {
+    let mut after = None;
+    loop {
+        let commits = store.scan(after.as_ref(), COMMITS_PER_SCAN).await?;
+        let leading = lease.publish(&commits, Progress::Scanning).await?;
+        after = commits.last().map(Commit::position);
+        if after.is_none() || !leading {
+            return Ok(leading);
+        }
+    }
+}

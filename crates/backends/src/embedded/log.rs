@@ -1,0 +1,146 @@
+//! One service's commits in the order of storing. Readers who keep up are served from memory.
+
+use std::{collections::VecDeque, sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use deuce_kernel::Envelope;
+use deuce_runtime::{
+    Result,
+    ports::{Head, Position, Tail},
+};
+use parking_lot::RwLock;
+use tokio::sync::watch;
+use uuid::Uuid;
+
+use super::{database::Database, store::Tables};
+
+const EVENTS_IN_MEMORY: usize = 4096;
+const COMMITS_PER_READ: usize = 1000;
+const SHORT_WAIT: Duration = Duration::from_millis(200);
+
+#[derive(Clone)]
+pub struct Entry {
+    pub position: Position,
+    pub commit: Uuid,
+    pub events: Vec<Arc<Envelope>>,
+}
+
+pub struct Log {
+    pub events: Database,
+    pub tables: Tables,
+    recent: RwLock<Recent>,
+    last: watch::Sender<Position>,
+}
+
+struct Recent {
+    /// Every commit after this position is in `entries`.
+    after: Position,
+    entries: VecDeque<Entry>,
+    weight: usize,
+    head: Arc<Head>,
+}
+
+impl Log {
+    pub fn new(events: Database, tables: Tables, last: Position) -> Self {
+        let head = Arc::new(Head { complete: true, live: true, others: last, ..Head::default() });
+        let recent = Recent { after: last, entries: VecDeque::new(), weight: 0, head };
+        Self { events, tables, recent: RwLock::new(recent), last: watch::Sender::new(last) }
+    }
+
+    pub fn head(&self) -> Arc<Head> {
+        self.recent.read().head.clone()
+    }
+
+    pub fn last(&self) -> Position {
+        *self.last.borrow()
+    }
+
+    pub fn publish(&self, entries: Vec<Entry>) {
+        let Some(last) = entries.last().map(|entry| entry.position) else { return };
+        let mut recent = self.recent.write();
+        for entry in entries {
+            if let Some(event) = entry.events.first() {
+                Arc::make_mut(&mut recent.head)
+                    .latest
+                    .insert(event.aggregate.clone(), entry.position);
+            }
+            recent.weight += entry.events.len().max(1);
+            recent.entries.push_back(entry);
+        }
+        while recent.weight > EVENTS_IN_MEMORY
+            && let Some(oldest) = recent.entries.pop_front()
+        {
+            recent.weight -= oldest.events.len().max(1);
+            recent.after = oldest.position;
+        }
+        drop(recent);
+        self.last.send_replace(last);
+    }
+
+    /// The next commits, or none after a short wait.
+    pub async fn after(&self, position: Position) -> Result<Vec<Entry>> {
+        let mut last = self.last.subscribe();
+        if tokio::time::timeout(SHORT_WAIT, last.wait_for(|last| *last > position)).await.is_err() {
+            return Ok(vec![]);
+        }
+        match self.remembered_after(position) {
+            Some(entries) => Ok(entries),
+            None => self.stored_after(position, COMMITS_PER_READ).await,
+        }
+    }
+
+    fn remembered_after(&self, position: Position) -> Option<Vec<Entry>> {
+        let recent = self.recent.read();
+        let first = recent.entries.partition_point(|entry| entry.position <= position);
+        let entries = recent.entries.range(first..).take(COMMITS_PER_READ);
+        (position >= recent.after).then(|| entries.cloned().collect())
+    }
+
+    pub async fn stored_after(&self, position: Position, limit: usize) -> Result<Vec<Entry>> {
+        let tables = self.tables.clone();
+        let commits = self.events.read(move |connection| {
+            let clauses = "WHERE position > ? ORDER BY position LIMIT ?";
+            tables.commits(connection, clauses, [position as i64, limit as i64])
+        });
+        let entries = commits.await?.into_iter();
+        Ok(entries
+            .map(|(position, commit)| Entry { position, commit: commit.id, events: commit.events })
+            .collect())
+    }
+}
+
+fn advance(after: &mut Position, entries: Vec<Entry>) -> Vec<Arc<Envelope>> {
+    *after = entries.last().map_or(*after, |entry| entry.position);
+    entries.into_iter().flat_map(|entry| entry.events).collect()
+}
+
+/// Follows what this process writes.
+pub struct Following {
+    pub log: Arc<Log>,
+    pub after: Position,
+}
+
+#[async_trait]
+impl Tail for Following {
+    async fn next(&mut self) -> Result<Vec<Arc<Envelope>>> {
+        let entries = self.log.after(self.after).await?;
+        Ok(advance(&mut self.after, entries))
+    }
+}
+
+/// Follows what another process writes.
+pub struct Polling {
+    pub log: Arc<Log>,
+    pub after: Position,
+}
+
+#[async_trait]
+impl Tail for Polling {
+    async fn next(&mut self) -> Result<Vec<Arc<Envelope>>> {
+        let entries = self.log.stored_after(self.after, COMMITS_PER_READ).await?;
+        if entries.is_empty() {
+            tokio::time::sleep(SHORT_WAIT).await;
+        }
+        Ok(advance(&mut self.after, entries))
+    }
+}

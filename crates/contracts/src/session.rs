@@ -1,0 +1,30 @@
+//! How the gateway asks the member service who is signing in. These routes are never public.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::MemberId;
+
+pub const SIGN_IN_PATH: &str = "/internal/member/sign-in";
+pub const REFRESH_PATH: &str = "/internal/member/refresh";
+pub const SIGN_OUT_PATH: &str = "/internal/member/sign-out";
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Credentials {
+    /// An e-mail address or a user name.
+    pub login: String,
+    pub password: String,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RefreshToken {
+    pub refresh_token: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Session {
+    pub member_id: MemberId,
+    pub refresh_token: String,
+}

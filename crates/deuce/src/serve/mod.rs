@@ -1,0 +1,98 @@
+//! `deuce serve`: runs any subset of the services behind one port.
+
+mod first_operator;
+mod options;
+mod wiring;
+
+use std::{net::SocketAddr, time::Duration};
+
+use anyhow::{Context, Result};
+use axum::serve::ListenerExt;
+use deuce_gateway::Api;
+use deuce_runtime::{Clock, Service};
+use futures::future::{join_all, try_join_all};
+pub use options::Options;
+use tokio::{net::TcpListener, task::JoinHandle};
+use tokio_util::sync::CancellationToken;
+use wiring::Wiring;
+
+const DRAIN_PATIENCE: Duration = Duration::from_secs(15);
+
+pub async fn run(options: Options) -> Result<()> {
+    let stop = stop_signal()?;
+    let server = Server::start(&options, Clock::default()).await?;
+    let serving = async {
+        server.started().await?;
+        println!("Deuce is serving at {}", server.url());
+        std::future::pending().await
+    };
+    let ended = tokio::select! {
+        failed = serving => failed,
+        () = stop => Ok(()),
+    };
+    server.stop().await;
+    ended
+}
+
+pub struct Server {
+    address: SocketAddr,
+    services: Vec<Service>,
+    api: Api,
+    draining: CancellationToken,
+    http: JoinHandle<std::io::Result<()>>,
+    /// Keeps the data folder locked.
+    _backend: Option<std::sync::Arc<dyn deuce_backends::Backend>>,
+}
+
+impl Server {
+    /// Listens at once, so that probes are answered while the databases are waited for.
+    pub async fn start(options: &Options, clock: Clock) -> Result<Self> {
+        let listener = TcpListener::bind(options.listen).await;
+        let listener = listener.with_context(|| format!("cannot listen on {}", options.listen))?;
+        let address = listener.local_addr()?;
+        let Wiring { services, api, router, backend } =
+            Wiring::new(options, address, clock).await?;
+
+        let draining = CancellationToken::new();
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let serving =
+            axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>());
+        let http = tokio::spawn(
+            serving.with_graceful_shutdown(draining.clone().cancelled_owned()).into_future(),
+        );
+        Ok(Self { address, services, api, draining, http, _backend: backend })
+    }
+
+    pub async fn started(&self) -> Result<()> {
+        try_join_all(self.services.iter().map(Service::started)).await?;
+        Ok(())
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    pub fn api(&self) -> &Api {
+        &self.api
+    }
+
+    /// Finishes the requests in hand first, since they may be waiting for the consumers.
+    pub async fn stop(self) {
+        self.draining.cancel();
+        tokio::time::timeout(DRAIN_PATIENCE, self.http).await.ok();
+        join_all(self.services.iter().map(Service::stop)).await;
+    }
+}
+
+/// Ctrl-C or SIGTERM, from the moment of this call.
+pub(crate) fn stop_signal() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}

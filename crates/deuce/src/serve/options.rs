@@ -1,0 +1,53 @@
+use std::{net::SocketAddr, path::PathBuf};
+
+use axum::http::Uri;
+use clap::{Parser, ValueEnum};
+
+use crate::{services, storage::Storage};
+
+#[derive(Parser, Clone)]
+#[command(args_override_self = true)]
+pub struct Options {
+    /// The services to run in this process [default: all]
+    #[arg(value_name = "SERVICE", env = "DEUCE_SERVICES", value_delimiter = ',', value_parser = services::named_or_gateway)]
+    pub services: Vec<&'static str>,
+    /// The address and port to listen on
+    #[arg(long, env = "DEUCE_LISTEN", default_value = "127.0.0.1:8080")]
+    pub listen: SocketAddr,
+    #[command(flatten)]
+    pub storage: Storage,
+    /// Where a service in another process listens. Name a service once for each replica
+    #[arg(long, env = "DEUCE_UPSTREAM", value_name = "SERVICE=URL", value_delimiter = ',', value_parser = upstream)]
+    pub upstream: Vec<(&'static str, Uri)>,
+    /// The folder that `deuce keys create` filled. Needed unless this process runs every service
+    #[arg(long, env = "DEUCE_KEYS_DIR")]
+    pub keys_dir: Option<PathBuf>,
+    /// Whether to limit how fast one caller may call
+    #[arg(long, env = "DEUCE_RATE_LIMIT", default_value = "on")]
+    pub rate_limit: Switch,
+    /// The first operator's e-mail address. Without it, the first start prints a set-up link
+    #[arg(long, env = "DEUCE_ADMIN_EMAIL", hide_env_values = true, requires = "admin_password")]
+    pub admin_email: Option<String>,
+    /// The first operator's password
+    #[arg(long, env = "DEUCE_ADMIN_PASSWORD", hide_env_values = true, requires = "admin_email")]
+    pub admin_password: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Switch {
+    On,
+    Off,
+}
+
+impl Options {
+    pub fn runs(&self, service: &str) -> bool {
+        self.services.is_empty() || self.services.contains(&service)
+    }
+}
+
+fn upstream(text: &str) -> Result<(&'static str, Uri), String> {
+    let (service, url) = text.split_once('=').ok_or("expected SERVICE=URL")?;
+    let url =
+        url.parse::<Uri>().ok().filter(|url| url.scheme_str() == Some("http") && url.path() == "/");
+    Ok((services::named(service)?, url.ok_or("expected a URL such as http://court:8080")?))
+}

@@ -1,0 +1,93 @@
+//! Starts the chosen services, and connects each to the gateway: directly or over HTTP.
+
+use std::{net::SocketAddr, path::PathBuf, sync::Arc};
+
+use anyhow::{Result, bail, ensure};
+use axum::Router;
+use deuce_backends::Backend;
+use deuce_gateway::{
+    Api, Gateway, GatewaySecret, Location, RateLimits, SigningKeys, Upstream, behind_gateway,
+    create_keys, probes,
+};
+use deuce_runtime::{Clock, Service};
+
+use super::{Options, first_operator, options::Switch};
+use crate::services::{self, GATEWAY};
+
+pub struct Wiring {
+    pub services: Vec<Service>,
+    pub api: Api,
+    pub router: Router,
+    pub backend: Option<Arc<dyn Backend>>,
+}
+
+impl Wiring {
+    pub async fn new(options: &Options, address: SocketAddr, clock: Clock) -> Result<Self> {
+        let names = services::names();
+        let runs_everything = options.runs(GATEWAY) && names.iter().all(|name| options.runs(name));
+        let backend = if names.iter().any(|name| options.runs(name)) {
+            ensure!(
+                runs_everything || options.storage.cluster_urls()?.is_some(),
+                "the embedded backend runs every service in one process; \
+                 to run only some, give --mongodb-url, --redis-url and --postgres-url"
+            );
+            Some(options.storage.open().await?)
+        } else {
+            None
+        };
+        let keys = keys_dir(options, runs_everything)?;
+        let secret = GatewaySecret::read(&keys)?;
+
+        let (mut services, mut upstreams, mut routers) = (vec![], vec![], Router::new());
+        for blueprint in services::blueprints() {
+            let (name, upstream) = (blueprint.name(), Upstream::describing(&blueprint));
+            let location = match backend.as_ref().filter(|_| options.runs(name)) {
+                Some(backend) => {
+                    let blueprint = first_operator::arrange(blueprint, options, address);
+                    let (service, router) =
+                        Service::start(blueprint, backend.ports(name).await?, clock.clone());
+                    services.push(service);
+                    routers = routers.merge(router.clone());
+                    Location::Local(router)
+                }
+                None => remote(options, name, &secret)?,
+            };
+            upstreams.push(upstream.at(location));
+        }
+        let api = Api::new(upstreams)?;
+        let router = if options.runs(GATEWAY) {
+            let limits = RateLimits::new(options.rate_limit == Switch::On);
+            Gateway::new(api.clone(), SigningKeys::read(&keys)?, limits).router()?
+        } else {
+            behind_gateway(routers, secret)
+        };
+        Ok(Self { router: router.merge(probes(services.clone())), services, api, backend })
+    }
+}
+
+fn keys_dir(options: &Options, runs_everything: bool) -> Result<PathBuf> {
+    match &options.keys_dir {
+        Some(given) => Ok(given.clone()),
+        None if runs_everything => {
+            let own = options.storage.data_dir.join("keys");
+            create_keys(&own).map(|()| own)
+        }
+        None => bail!(
+            "separate processes must share keys: run `deuce keys create`, then give each --keys-dir"
+        ),
+    }
+}
+
+fn remote(options: &Options, service: &str, secret: &GatewaySecret) -> Result<Location> {
+    let replicas: Vec<_> = options
+        .upstream
+        .iter()
+        .filter(|(name, _)| *name == service)
+        .map(|(_, url)| url.clone())
+        .collect();
+    ensure!(
+        !replicas.is_empty() || !options.runs(GATEWAY),
+        "the gateway needs to know where {service} runs: give --upstream {service}=http://HOST:PORT"
+    );
+    Ok(Location::Remote { replicas, secret: secret.clone() })
+}

@@ -1,0 +1,10 @@
+//! The one integration-test binary. Run it through `scripts/test`, which starts the servers.
+
+#[macro_use]
+mod app;
+
+mod conventions;
+mod gateway;
+mod members;
+mod processes;
+mod stores;

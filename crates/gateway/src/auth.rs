@@ -1,0 +1,97 @@
+//! The member service knows who is who; the gateway signs the token that says so.
+
+use axum::{
+    extract::{Request, State},
+    http::{Extensions, header::CACHE_CONTROL},
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use deuce_contracts::{
+    MemberId,
+    session::{Credentials, REFRESH_PATH, RefreshToken, SIGN_IN_PATH, SIGN_OUT_PATH, Session},
+};
+use deuce_runtime::{
+    Error, Result,
+    http::{API_ROOT, BODY_LIMIT, Json, read_body},
+};
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use crate::{Gateway, tokens::LIFETIME_SECONDS};
+
+pub fn routes() -> OpenApiRouter<Gateway> {
+    let sessions = OpenApiRouter::new()
+        .routes(routes!(login))
+        .routes(routes!(refresh))
+        .routes(routes!(logout));
+    let jwks = |State(gateway): State<Gateway>| async move { axum::Json(gateway.tokens.jwks()) };
+    OpenApiRouter::new().nest(API_ROOT, sessions).route("/.well-known/jwks.json", get(jwks))
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct SignedIn {
+    access_token: String,
+    /// Works once, within 30 days.
+    refresh_token: String,
+    /// Seconds until the access token expires.
+    expires_in: u64,
+    member_id: MemberId,
+}
+
+/// Sign in
+#[utoipa::path(post, path = "/auth/login", security(()), responses((status = 200, body = SignedIn)))]
+async fn login(
+    State(gateway): State<Gateway>,
+    peer: Extensions,
+    Json(body): Json<Credentials>,
+) -> Result<Response> {
+    gateway.with_access_token(gateway.ask_member_service(&peer, SIGN_IN_PATH, &body).await?).await
+}
+
+/// Swap a refresh token for new tokens
+#[utoipa::path(post, path = "/auth/refresh", security(()), responses((status = 200, body = SignedIn)))]
+async fn refresh(
+    State(gateway): State<Gateway>,
+    peer: Extensions,
+    Json(body): Json<RefreshToken>,
+) -> Result<Response> {
+    gateway.with_access_token(gateway.ask_member_service(&peer, REFRESH_PATH, &body).await?).await
+}
+
+/// Sign out, which revokes the refresh token
+#[utoipa::path(post, path = "/auth/logout", security(()), responses((status = 204)))]
+async fn logout(
+    State(gateway): State<Gateway>,
+    peer: Extensions,
+    Json(body): Json<RefreshToken>,
+) -> Result<Response> {
+    gateway.ask_member_service(&peer, SIGN_OUT_PATH, &body).await
+}
+
+impl Gateway {
+    async fn ask_member_service(
+        &self,
+        peer: &Extensions,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<Response> {
+        self.limits.admit(None, peer)?;
+        let request =
+            Request::post(path).body(serde_json::to_vec(body)?.into()).map_err(Error::internal)?;
+        Ok(self.api.upstream("member").call(None, request).await)
+    }
+
+    async fn with_access_token(&self, answer: Response) -> Result<Response> {
+        if !answer.status().is_success() {
+            return Ok(answer);
+        }
+        let Session { member_id, refresh_token } =
+            serde_json::from_slice(&read_body(answer.into_body(), BODY_LIMIT).await?)?;
+        let access_token = self.tokens.issue(member_id)?;
+        let signed_in =
+            SignedIn { access_token, refresh_token, expires_in: LIFETIME_SECONDS, member_id };
+        Ok(([(CACHE_CONTROL, "no-store")], axum::Json(signed_in)).into_response())
+    }
+}

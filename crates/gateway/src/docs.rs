@@ -1,0 +1,41 @@
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use axum::{Router, body::Bytes, http::header::CONTENT_TYPE, routing::get};
+use deuce_runtime::http::with_conventions;
+use utoipa::openapi::{Info, OpenApi};
+use utoipa_swagger_ui::{Config, SwaggerUi};
+
+use crate::{Gateway, Upstream};
+
+const OPENAPI_PATH: &str = "/q/openapi";
+
+pub fn merge(own: OpenApi, upstreams: &[Arc<Upstream>]) -> Result<OpenApi> {
+    let mut merged = with_conventions("gateway", own);
+    merged.info = Info::new("Deuce", env!("CARGO_PKG_VERSION"));
+    for upstream in upstreams {
+        // A merge keeps the first of two schemas with one name, which would misdescribe the second.
+        for (name, schema) in
+            upstream.openapi.components.iter().flat_map(|components| &components.schemas)
+        {
+            let known =
+                merged.components.as_ref().and_then(|components| components.schemas.get(name));
+            ensure!(
+                known.is_none_or(|known| known == schema),
+                "{} redefines the schema {name}",
+                upstream.name
+            );
+        }
+        merged.merge(upstream.openapi.clone());
+    }
+    Ok(merged)
+}
+
+pub fn routes(api: &OpenApi) -> Result<Router<Gateway>> {
+    let json = Bytes::from(api.to_json()?);
+    // Without "none", Swagger UI would send the document's address to an outside validator.
+    let swagger_ui =
+        SwaggerUi::new("/q/swagger-ui").config(Config::from(OPENAPI_PATH).validator_url("none"));
+    Ok(Router::from(swagger_ui)
+        .route(OPENAPI_PATH, get(([(CONTENT_TYPE, "application/json")], json))))
+}

@@ -1,0 +1,11 @@
+mod club;
+mod membership;
+mod profile;
+mod questionnaire;
+#[cfg(test)]
+mod tests;
+
+pub use club::{ClubChanges, ClubCommand, ClubState};
+pub use membership::{MemberChanges, MemberCommand, Membership};
+pub use profile::{Email, Password, Profile, UserName};
+pub use questionnaire::{Questionnaire, QuestionnaireEvent};

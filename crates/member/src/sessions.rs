@@ -1,0 +1,125 @@
+//! Signing in, and the refresh tokens that keep a member signed in.
+//!
+//! A token is `member.session.secret`, and only a digest of the secret is stored. Each works once.
+//! One that comes again may have been stolen, so it ends the session.
+
+use deuce_contracts::{
+    MemberId,
+    member::MemberState,
+    session::{Credentials, Session},
+};
+use deuce_directory::Caller;
+use deuce_kernel::Refusal;
+use deuce_runtime::{Result, Service, digest, ports::Record, random_secret};
+use jiff::SignedDuration;
+use uuid::Uuid;
+
+use crate::{
+    claims::Claim,
+    passwords,
+    profiles::{self, Person},
+    queries,
+};
+
+const LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+pub async fn sign_in(service: &Service, credentials: &Credentials) -> Result<Session> {
+    let mut matches = who_has(service, credentials).await?;
+    if matches.iter().any(|person| person.member.state == MemberState::Active) {
+        matches.retain(|person| person.member.state == MemberState::Active);
+    }
+    let member = match &matches[..] {
+        [] => {
+            Err(Refusal::unauthenticated("wrong_credentials", "the login or the password is wrong"))
+        }
+        [person] => Ok(person.member.member_id),
+        family => {
+            let names: Vec<_> =
+                family.iter().filter_map(|person| person.profile.user_name.as_deref()).collect();
+            let detail = format!(
+                "several members have this address and password; sign in as {}",
+                names.join(" or ")
+            );
+            Err(Refusal::conflict("ambiguous_login", detail))
+        }
+    }?;
+    Caller::identify(service, member).await?;
+    issue(service, member, Uuid::new_v4()).await
+}
+
+/// The members whose login and password these are.
+async fn who_has(
+    service: &Service,
+    Credentials { login, password }: &Credentials,
+) -> Result<Vec<Person>> {
+    let candidates = match (login.parse(), login.parse()) {
+        (Ok(email), _) => queries::signing_in_as(service, &email).await?,
+        (_, Ok(user_name)) => {
+            Claim::of_user_name(&user_name).holder(service).await?.into_iter().collect()
+        }
+        _ => vec![],
+    };
+    if candidates.is_empty() {
+        passwords::verify(password, None).await?;
+    }
+    let mut matches = vec![];
+    for id in candidates {
+        let person = profiles::find(service, id).await?;
+        let hash = person.as_ref().and_then(|person| person.profile.password_hash.as_deref());
+        if passwords::verify(password, hash).await? {
+            matches.extend(person);
+        }
+    }
+    Ok(matches)
+}
+
+pub async fn refresh(service: &Service, token: &str) -> Result<Session> {
+    let invalid = || {
+        Refusal::unauthenticated(
+            "invalid_token",
+            "the refresh token is no longer valid; sign in again",
+        )
+    };
+    let (member, session, secret) = parse(token).ok_or_else(invalid)?;
+    let expected: String =
+        service.records().get(key(member, session)).await?.ok_or_else(invalid)?;
+    Caller::identify(service, member).await?;
+
+    // The claim settles a race between two uses of the same token.
+    let in_an_hour = Some(service.now() + SignedDuration::from_hours(1));
+    let this_use =
+        Record::json(format!("{}/{expected}", key(member, session)), &Uuid::new_v4(), in_an_hour)?;
+    if expected != digest(&[secret.as_bytes()]) || !service.records().claim(this_use).await? {
+        service.records().delete(key(member, session)).await?;
+        return Err(invalid().into());
+    }
+    issue(service, member, session).await
+}
+
+pub async fn sign_out(service: &Service, token: &str) -> Result<()> {
+    match parse(token) {
+        Some((member, session, _)) => service.records().delete(key(member, session)).await,
+        None => Ok(()),
+    }
+}
+
+pub async fn end_all(service: &Service, member: MemberId) -> Result<()> {
+    service.records().delete_all(&format!("session/{member}/")).await
+}
+
+async fn issue(service: &Service, member_id: MemberId, session: Uuid) -> Result<Session> {
+    let (secret, expiry) = (random_secret(), Some(service.now() + LIFETIME));
+    let record = Record::json(key(member_id, session), &digest(&[secret.as_bytes()]), expiry)?;
+    service.records().put_record(record).await?;
+    Ok(Session { member_id, refresh_token: format!("{member_id}.{session}.{secret}") })
+}
+
+fn parse(token: &str) -> Option<(MemberId, Uuid, &str)> {
+    let (member, rest) = token.split_once('.')?;
+    let (session, secret) = rest.split_once('.')?;
+    Some((MemberId(member.parse().ok()?), session.parse().ok()?, secret))
+}
+
+fn key(member: MemberId, session: Uuid) -> String {
+    format!("session/{member}/{session}")
+}

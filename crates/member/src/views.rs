@@ -1,0 +1,90 @@
+//! Clubs and members as the API shows them.
+
+use deuce_contracts::{
+    ClubId, Day, MemberId, Name,
+    member::{Club, Level, Member, MemberState, Plan, Role},
+};
+use deuce_runtime::http::Reply;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    domain::{Email, Profile, UserName},
+    profiles::Person,
+};
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ClubView {
+    #[serde(flatten)]
+    club: Club,
+    parent_id: Option<ClubId>,
+}
+
+impl From<Club> for ClubView {
+    fn from(club: Club) -> Self {
+        Self { parent_id: club.ancestors.last().copied(), club }
+    }
+}
+
+/// Other members see the name, role, state and level. The rest is null or empty for them.
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct MemberView {
+    member_id: MemberId,
+    club_id: Option<ClubId>,
+    name: Name,
+    role: Role,
+    state: MemberState,
+    level: Option<Level>,
+    email: Option<Email>,
+    user_name: Option<UserName>,
+    member_number: Option<Name>,
+    birth_date: Option<Day>,
+    plan: Option<Plan>,
+    favourites: Vec<MemberId>,
+    has_password: Option<bool>,
+}
+
+impl MemberView {
+    pub fn new(member: Member, profile: Profile) -> Self {
+        let Member { member_id, club_id, role, state, level, plan, favourites, .. } = member;
+        let Profile { name, email, user_name, member_number, birth_date, password_hash, .. } =
+            profile;
+        let has_password = Some(password_hash.is_some());
+        Self {
+            member_id,
+            club_id,
+            name,
+            role,
+            state,
+            level,
+            email,
+            user_name,
+            member_number,
+            birth_date,
+            plan,
+            favourites,
+            has_password,
+        }
+    }
+
+    pub fn for_other_members(self) -> Self {
+        Self {
+            email: None,
+            user_name: None,
+            member_number: None,
+            birth_date: None,
+            plan: None,
+            favourites: vec![],
+            has_password: None,
+            ..self
+        }
+    }
+}
+
+impl Person {
+    pub fn reply(self, status: impl FnOnce(MemberView) -> Reply<MemberView>) -> Reply<MemberView> {
+        status(MemberView::new(self.member, self.profile)).version(self.version)
+    }
+}

@@ -1,0 +1,194 @@
+//! Deuce as real processes on loopback.
+
+use std::{
+    net::TcpListener,
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    sync::atomic::{AtomicU16, Ordering::Relaxed},
+};
+
+use reqwest::Method;
+use tempfile::TempDir;
+use uuid::Uuid;
+
+use crate::{Client, OPERATOR_EMAIL, PASSWORD, eventually};
+
+/// The flags for a fresh namespace on the servers that `scripts/test` has started.
+pub fn cluster_flags() -> Vec<String> {
+    let url = |server: &str| {
+        let name = format!("DEUCE_TEST_{}_URL", server.to_uppercase());
+        let url = std::env::var(&name)
+            .unwrap_or_else(|_| panic!("{name} is not set: run this through scripts/test"));
+        format!("--{server}-url={url}")
+    };
+    let namespace = format!("--namespace=test_{}", &Uuid::new_v4().simple().to_string()[..12]);
+    vec![url("mongodb"), url("redis"), url("postgres"), namespace]
+}
+
+/// Below the ports that the system hands out by itself, so that it stays free through a restart.
+pub fn free_port() -> u16 {
+    static TRIED: AtomicU16 = AtomicU16::new(0);
+    let first = (std::process::id() % 100) as u16 * 100;
+    let candidates =
+        std::iter::repeat_with(|| 10_000 + (first + TRIED.fetch_add(1, Relaxed) % 10_000) % 10_000);
+    candidates
+        .take(10_000)
+        .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())
+        .expect("a free port")
+}
+
+/// One `deuce serve`, which is killed when this is dropped.
+pub struct Process {
+    pub name: String,
+    pub url: String,
+    command: Command,
+    child: Child,
+}
+
+impl Process {
+    fn spawn(binary: &Path, name: &str, port: u16, flags: &[String]) -> Self {
+        let mut command = Command::new(binary);
+        command
+            .env_clear()
+            .env("DEUCE_ADMIN_EMAIL", OPERATOR_EMAIL)
+            .env("DEUCE_ADMIN_PASSWORD", PASSWORD);
+        command
+            .args(["serve", "--log=error", &format!("--listen=127.0.0.1:{port}")])
+            .args(flags)
+            .stdout(Stdio::null());
+        let child = command.spawn().expect("deuce should start");
+        Self { name: name.to_owned(), url: format!("http://127.0.0.1:{port}"), command, child }
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub async fn ready(&self) {
+        let client = Client::new(&self.url);
+        let probe = || async {
+            client
+                .outside(Method::GET, "/q/health/ready")
+                .attempt()
+                .await
+                .ok()
+                .filter(|it| it.status == 200)
+        };
+        eventually(&format!("{} is ready", self.name), probe).await;
+    }
+
+    /// `kill -9`
+    pub fn kill(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).expect("a child can be killed");
+    }
+
+    /// Kills it if it still runs, and starts it again on the same port and data.
+    pub async fn restart(&mut self) {
+        self.restart_with(|_| {}).await;
+    }
+
+    pub async fn restart_with(&mut self, change: impl FnOnce(&mut Command)) {
+        self.kill();
+        change(&mut self.command);
+        self.child = self.command.spawn().expect("deuce should start");
+        self.ready().await;
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+/// A whole deployment. The first process is the one with the gateway.
+pub struct Processes {
+    pub all: Vec<Process>,
+    /// For the commands that read the stores.
+    pub storage_flags: Vec<String>,
+    binary: PathBuf,
+    folder: TempDir,
+}
+
+impl Processes {
+    /// Every service in one process: embedded, unless `storage_flags` say otherwise.
+    pub async fn single(binary: &Path, storage_flags: Vec<String>) -> Self {
+        let mut deployment = Self::empty(binary, storage_flags);
+        let flags = [&deployment.storage_flags[..], &["--rate-limit=off".to_owned()]].concat();
+        deployment.all.push(Process::spawn(binary, "deuce", free_port(), &flags));
+        deployment.ready().await
+    }
+
+    /// The gateway, and `replicas` processes for each of the services.
+    pub async fn separate(
+        binary: &Path,
+        storage_flags: Vec<String>,
+        services: &[&str],
+        replicas: usize,
+    ) -> Self {
+        let mut deployment = Self::empty(binary, storage_flags);
+        let keys = format!("--keys-dir={}", deployment.folder().join("keys").display());
+        let created = Command::new(binary).args(["keys", "create", &keys]).output();
+        assert!(
+            created.expect("deuce should start").status.success(),
+            "the keys should be created"
+        );
+
+        let each =
+            services.iter().flat_map(|service| (0..replicas).map(move |_| (*service, free_port())));
+        let each: Vec<_> = each.collect();
+        let upstreams = each
+            .iter()
+            .map(|(service, port)| format!("--upstream={service}=http://127.0.0.1:{port}"));
+        let shared: Vec<_> = upstreams
+            .chain([keys, "--rate-limit=off".to_owned()])
+            .chain(deployment.storage_flags.clone())
+            .collect();
+        for (name, port) in [("gateway", free_port())].into_iter().chain(each) {
+            deployment.all.push(Process::spawn(
+                binary,
+                name,
+                port,
+                &[&shared[..], &[name.to_owned()]].concat(),
+            ));
+        }
+        deployment.ready().await
+    }
+
+    pub fn url(&self) -> &str {
+        &self.all[0].url
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub async fn operator(&self) -> Client {
+        Client::new(self.url()).signed_in(OPERATOR_EMAIL, PASSWORD).await
+    }
+
+    /// The first process of that name.
+    pub fn process(&mut self, name: &str) -> &mut Process {
+        self.all.iter_mut().find(|process| process.name == name).expect("a process of that name")
+    }
+
+    /// An operator's command on this deployment's stores, such as `["events"]`.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&self.binary);
+        command.env_clear().args(arguments).args(&self.storage_flags);
+        command
+    }
+
+    fn empty(binary: &Path, mut storage_flags: Vec<String>) -> Self {
+        let folder = tempfile::tempdir().expect("a scratch folder");
+        storage_flags.push(format!("--data-dir={}", folder.path().display()));
+        Self { all: vec![], storage_flags, binary: binary.to_owned(), folder }
+    }
+
+    async fn ready(self) -> Self {
+        for process in &self.all {
+            process.ready().await;
+        }
+        self
+    }
+}
