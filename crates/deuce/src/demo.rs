@@ -5,10 +5,10 @@ use std::net::SocketAddr;
 use anyhow::{Result, ensure};
 use axum::extract::Request;
 use clap::{Args, Parser};
-use deuce_gateway::Api;
 use deuce_runtime::{
     Clock,
     http::{API_ROOT, BODY_LIMIT, Principal, read_body},
+    ports::Api,
     random_secret,
 };
 use jiff::Timestamp;
@@ -64,7 +64,7 @@ pub async fn run(Options { listen }: Options) -> Result<()> {
     Ok(())
 }
 
-async fn load_sample_club(api: &Api, password: &str) -> Result<()> {
+async fn load_sample_club(api: &dyn Api, password: &str) -> Result<()> {
     let club =
         json!({"name": "Example Tennis Club", "timeZone": "Europe/Berlin", "currency": "EUR"});
     let club = post(api, "/clubs", club).await?;
@@ -84,7 +84,7 @@ async fn load_sample_club(api: &Api, password: &str) -> Result<()> {
     Ok(())
 }
 
-async fn post(api: &Api, path: &str, body: Value) -> Result<Value> {
+async fn post(api: &dyn Api, path: &str, body: Value) -> Result<Value> {
     let request = Request::post(format!("{API_ROOT}{path}")).body(body.to_string().into())?;
     let (head, body) =
         api.call(Some(Principal(deuce_member::FIRST_OPERATOR.0)), request).await.into_parts();

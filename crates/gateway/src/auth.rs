@@ -13,6 +13,7 @@ use deuce_contracts::{
 use deuce_runtime::{
     Error, Result,
     http::{API_ROOT, BODY_LIMIT, Json, read_body},
+    ports::Api,
 };
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -80,7 +81,7 @@ impl Gateway {
         self.limits.admit(None, peer)?;
         let request =
             Request::post(path).body(serde_json::to_vec(body)?.into()).map_err(Error::internal)?;
-        Ok(self.api.upstream("member").call(None, request).await)
+        Ok(self.upstreams.call_internal("member", request).await)
     }
 
     async fn with_access_token(&self, answer: Response) -> Result<Response> {

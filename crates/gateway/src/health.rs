@@ -42,7 +42,7 @@ struct Report {
 }
 
 async fn whole_deployment(State(gateway): State<Gateway>) -> Response {
-    let upstreams = gateway.api.upstreams();
+    let upstreams = gateway.upstreams.all();
     let checks = upstreams.iter().map(|upstream| async {
         let answer =
             tokio::time::timeout(PATIENCE, health_of(upstream)).await.ok().and_then(Result::ok);

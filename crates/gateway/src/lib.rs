@@ -1,7 +1,6 @@
 //! The one door to the services: it verifies tokens, limits rates and routes calls, each through
 //! its service's circuit breaker. It holds no domain data.
 
-mod api;
 mod auth;
 mod breaker;
 mod docs;
@@ -12,10 +11,10 @@ mod rate_limit;
 mod route_table;
 mod tokens;
 mod upstream;
+mod upstreams;
 
 use std::sync::Arc;
 
-pub use api::Api;
 use axum::{
     Router,
     extract::{Request, State},
@@ -29,23 +28,24 @@ pub use keys::{GatewaySecret, SigningKeys, create_keys};
 pub use rate_limit::RateLimits;
 use tokens::Tokens;
 pub use upstream::{Location, Upstream};
+pub use upstreams::Upstreams;
 use utoipa::openapi::OpenApi;
 
 #[derive(Clone)]
 pub struct Gateway {
-    api: Api,
+    upstreams: Arc<Upstreams>,
     tokens: Arc<Tokens>,
     limits: Arc<RateLimits>,
 }
 
 impl Gateway {
-    pub fn new(api: Api, keys: SigningKeys, limits: RateLimits) -> Self {
-        Self { api, tokens: Arc::new(Tokens::new(keys)), limits: Arc::new(limits) }
+    pub fn new(upstreams: Arc<Upstreams>, keys: SigningKeys, limits: RateLimits) -> Self {
+        Self { upstreams, tokens: Arc::new(Tokens::new(keys)), limits: Arc::new(limits) }
     }
 
     /// The gateway's own routes and every service's, as one document.
     pub fn openapi(&self) -> anyhow::Result<OpenApi> {
-        docs::merge(auth::routes().into_openapi(), self.api.upstreams())
+        docs::merge(auth::routes().into_openapi(), self.upstreams.all())
     }
 
     pub fn router(&self) -> anyhow::Result<Router> {
@@ -60,7 +60,7 @@ impl Gateway {
 }
 
 async fn pass_on(State(gateway): State<Gateway>, request: Request) -> Result<Response> {
-    let route = match gateway.api.route(request.method(), request.uri().path()) {
+    let route = match gateway.upstreams.route(request.method(), request.uri().path()) {
         Ok(route) => route,
         Err(unknown) => return Ok(unknown.into_response()),
     };

@@ -1,7 +1,7 @@
 use std::{
     any::{Any, TypeId},
     collections::HashMap,
-    sync::Arc,
+    sync::{Arc, OnceLock, Weak},
 };
 
 use axum::Router;
@@ -9,8 +9,13 @@ use jiff::Timestamp;
 use parking_lot::RwLock;
 
 use crate::{
-    Blueprint, Clock, Records, consumers::Consumer, feed::Feed, http, journal::Journal,
-    lifecycle::Lifecycle, ports::Ports,
+    Blueprint, Clock, Error, Records, Result,
+    consumers::Consumer,
+    feed::Feed,
+    http,
+    journal::Journal,
+    lifecycle::Lifecycle,
+    ports::{Api, Ports},
 };
 
 /// A running service: the handle through which its routes, reactions and jobs reach its data.
@@ -21,6 +26,8 @@ struct Parts {
     name: &'static str,
     clock: Clock,
     ports: Ports,
+    /// Weak, because the API holds this service's routes.
+    api: OnceLock<Weak<dyn Api>>,
     journal: Journal,
     records: Records,
     feed: Arc<Feed>,
@@ -40,6 +47,7 @@ impl Service {
             records: Records::new(&ports.store, clock.clone()),
             clock,
             ports,
+            api: OnceLock::new(),
             feed: Arc::default(),
             projectors: Consumer::for_each_source(
                 &format!("{name}.projections"),
@@ -61,6 +69,15 @@ impl Service {
 
     pub fn now(&self) -> Timestamp {
         self.0.clock.now()
+    }
+
+    pub fn connect(&self, api: &Arc<dyn Api>) {
+        self.0.api.get_or_init(|| Arc::downgrade(api));
+    }
+
+    pub fn api(&self) -> Result<Arc<dyn Api>> {
+        let api = self.0.api.get().and_then(Weak::upgrade);
+        api.ok_or_else(|| Error::unavailable(self.name(), "it is starting or stopping"))
     }
 
     pub fn records(&self) -> &Records {

@@ -4,12 +4,12 @@ mod first_operator;
 mod options;
 mod wiring;
 
-use std::{net::SocketAddr, time::Duration};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use axum::serve::ListenerExt;
-use deuce_gateway::Api;
-use deuce_runtime::{Clock, Service};
+use deuce_backends::Backend;
+use deuce_runtime::{Clock, Service, ports::Api};
 use futures::future::{join_all, try_join_all};
 pub use options::Options;
 use tokio::{net::TcpListener, task::JoinHandle};
@@ -37,11 +37,11 @@ pub async fn run(options: Options) -> Result<()> {
 pub struct Server {
     address: SocketAddr,
     services: Vec<Service>,
-    api: Api,
+    api: Arc<dyn Api>,
     draining: CancellationToken,
     http: JoinHandle<std::io::Result<()>>,
     /// Keeps the data folder locked.
-    _backend: Option<std::sync::Arc<dyn deuce_backends::Backend>>,
+    _backend: Option<Arc<dyn Backend>>,
 }
 
 impl Server {
@@ -72,8 +72,8 @@ impl Server {
         format!("http://{}", self.address)
     }
 
-    pub fn api(&self) -> &Api {
-        &self.api
+    pub fn api(&self) -> &dyn Api {
+        &*self.api
     }
 
     /// Finishes the requests in hand first, since they may be waiting for the consumers.

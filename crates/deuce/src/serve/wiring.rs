@@ -6,17 +6,17 @@ use anyhow::{Result, bail, ensure};
 use axum::Router;
 use deuce_backends::Backend;
 use deuce_gateway::{
-    Api, Gateway, GatewaySecret, Location, RateLimits, SigningKeys, Upstream, behind_gateway,
+    Gateway, GatewaySecret, Location, RateLimits, SigningKeys, Upstream, Upstreams, behind_gateway,
     create_keys, probes,
 };
-use deuce_runtime::{Clock, Service};
+use deuce_runtime::{Clock, Service, ports::Api};
 
 use super::{Options, first_operator, options::Switch};
 use crate::services::{self, GATEWAY};
 
 pub struct Wiring {
     pub services: Vec<Service>,
-    pub api: Api,
+    pub api: Arc<dyn Api>,
     pub router: Router,
     pub backend: Option<Arc<dyn Backend>>,
 }
@@ -54,10 +54,12 @@ impl Wiring {
             };
             upstreams.push(upstream.at(location));
         }
-        let api = Api::new(upstreams)?;
+        let upstreams = Arc::new(Upstreams::new(upstreams)?);
+        let api: Arc<dyn Api> = upstreams.clone();
+        services.iter().for_each(|service| service.connect(&api));
         let router = if options.runs(GATEWAY) {
             let limits = RateLimits::new(options.rate_limit == Switch::On);
-            Gateway::new(api.clone(), SigningKeys::read(&keys)?, limits).router()?
+            Gateway::new(upstreams, SigningKeys::read(&keys)?, limits).router()?
         } else {
             behind_gateway(routers, secret)
         };

@@ -1,11 +1,13 @@
 //! What a backend provides to one service. Every call takes a batch, and ends in bounded time.
 
+mod api;
 mod bus;
 mod read_model;
 mod store;
 
 use std::sync::Arc;
 
+pub use api::Api;
 use async_trait::async_trait;
 pub use bus::{Bus, Delivery, Group, Head, Position, Subscription, Tail};
 pub use read_model::{Migration, ReadModel};
