@@ -1,0 +1,37 @@
+use anyhow::{Result, ensure};
+use bytes::Bytes;
+use http_body_util::{BodyExt, Full};
+use hyper::{Method, Request, client::conn::http1};
+use hyper_util::rt::TokioIo;
+use serde_json::Value;
+use tokio::net::TcpStream;
+
+/// One client's keep-alive connection, with nothing between it and the socket.
+pub struct Connection(http1::SendRequest<Full<Bytes>>);
+
+impl Connection {
+    pub async fn open(url: &str) -> Result<Self> {
+        let socket = TcpStream::connect(url.trim_start_matches("http://")).await?;
+        socket.set_nodelay(true)?;
+        let (sender, driver) = http1::handshake(TokioIo::new(socket)).await?;
+        tokio::spawn(driver);
+        Ok(Self(sender))
+    }
+
+    /// Waits for the saga, if the call starts one. Any answer but a success is an error.
+    pub async fn send(&mut self, method: Method, path: &str, headers: &[(&str, &str)], body: Option<Value>) -> Result<Bytes> {
+        let mut request = Request::builder().method(method).uri(path).header("host", "localhost").header("prefer", "wait=30");
+        for (name, value) in headers {
+            request = request.header(*name, *value);
+        }
+        if body.is_some() {
+            request = request.header("content-type", "application/json");
+        }
+        let request = request.body(body.map(|body| body.to_string()).unwrap_or_default().into())?;
+        self.0.ready().await?;
+        let (head, body) = self.0.send_request(request).await?.into_parts();
+        let body = body.collect().await?.to_bytes();
+        ensure!(head.status.is_success(), "{path} answered {}: {}", head.status, String::from_utf8_lossy(&body));
+        Ok(body)
+    }
+}
