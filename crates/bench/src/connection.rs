@@ -19,8 +19,18 @@ impl Connection {
     }
 
     /// Waits for the saga, if the call starts one. Any answer but a success is an error.
-    pub async fn send(&mut self, method: Method, path: &str, headers: &[(&str, &str)], body: Option<Value>) -> Result<Bytes> {
-        let mut request = Request::builder().method(method).uri(path).header("host", "localhost").header("prefer", "wait=30");
+    pub async fn send(
+        &mut self,
+        method: Method,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: Option<Value>,
+    ) -> Result<Bytes> {
+        let mut request = Request::builder()
+            .method(method)
+            .uri(path)
+            .header("host", "localhost")
+            .header("prefer", "wait=30");
         for (name, value) in headers {
             request = request.header(*name, *value);
         }
@@ -31,7 +41,12 @@ impl Connection {
         self.0.ready().await?;
         let (head, body) = self.0.send_request(request).await?.into_parts();
         let body = body.collect().await?.to_bytes();
-        ensure!(head.status.is_success(), "{path} answered {}: {}", head.status, String::from_utf8_lossy(&body));
+        ensure!(
+            head.status.is_success(),
+            "{path} answered {}: {}",
+            head.status,
+            String::from_utf8_lossy(&body)
+        );
         Ok(body)
     }
 }

@@ -45,7 +45,8 @@ pub async fn drive(
         }
         anyhow::Ok(latencies)
     };
-    let mut latencies = try_join_all(connections.into_iter().enumerate().map(client)).await?.concat();
+    let mut latencies =
+        try_join_all(connections.into_iter().enumerate().map(client)).await?.concat();
     latencies.sort();
     Ok(Timings { elapsed: start.elapsed(), latencies })
 }
@@ -56,7 +57,13 @@ mod tests {
 
     #[test]
     fn percentiles_are_by_nearest_rank() {
-        let timings = Timings { elapsed: Duration::from_secs(2), latencies: (1..=200).map(Duration::from_millis).collect() };
-        assert_eq!((timings.per_second(), timings.percentile_millis(50), timings.percentile_millis(99)), (100.0, 100.0, 198.0));
+        let timings = Timings {
+            elapsed: Duration::from_secs(2),
+            latencies: (1..=200).map(Duration::from_millis).collect(),
+        };
+        assert_eq!(
+            (timings.per_second(), timings.percentile_millis(50), timings.percentile_millis(99)),
+            (100.0, 100.0, 198.0)
+        );
     }
 }

@@ -58,7 +58,9 @@ async fn main() -> Result<()> {
     }
     Report::print_header();
     for scenario in &options.scenarios {
-        for clients in if options.clients.is_empty() { scenario.clients() } else { &options.clients } {
+        for clients in
+            if options.clients.is_empty() { scenario.clients() } else { &options.clients }
+        {
             measure(*scenario, *clients, &mut subjects, &options).await?;
         }
     }
@@ -66,7 +68,12 @@ async fn main() -> Result<()> {
 }
 
 /// Interleaved, so that a machine that drifts treats all systems alike.
-async fn measure(scenario: Scenario, clients: usize, subjects: &mut [Subject], options: &Options) -> Result<()> {
+async fn measure(
+    scenario: Scenario,
+    clients: usize,
+    subjects: &mut [Subject],
+    options: &Options,
+) -> Result<()> {
     let mut report = Report::new(scenario, clients);
     for round in 0..=options.rounds {
         let length = Duration::from_secs(if round == 0 { 1 } else { options.seconds });

@@ -25,19 +25,29 @@ impl Report {
     }
 
     pub fn print_header() {
-        println!("| scenario | clients | system | per second | p50 ms | p99 ms | × Restate: rate, p50 | MB | CPU µs each |");
+        println!(
+            "| scenario | clients | system | per second | p50 ms | p99 ms | × Restate: rate, p50 | MB | CPU µs each |"
+        );
         println!("|---|--:|---|--:|--:|--:|---|--:|---|");
     }
 
     pub fn print(&self) {
         let rate = |rounds: &[Round]| median(rounds, |round| round.timings.per_second());
-        let millis = |rounds: &[Round], percent| median(rounds, |round| round.timings.percentile_millis(percent));
+        let millis = |rounds: &[Round], percent| {
+            median(rounds, |round| round.timings.percentile_millis(percent))
+        };
         for (system, rounds) in &self.rounds {
             let ratios = self.rounds.get(&System::Restate).map(|peer| {
-                format!("{:.2}, {:.2}", rate(rounds) / rate(peer), millis(rounds, 50) / millis(peer, 50))
+                format!(
+                    "{:.2}, {:.2}",
+                    rate(rounds) / rate(peer),
+                    millis(rounds, 50) / millis(peer, 50)
+                )
             });
             let cpu = rounds[0].cpu.iter().enumerate().filter_map(|(at, (name, _))| {
-                let each = median(rounds, |round| round.cpu[at].1.as_secs_f64() * 1e6 / round.timings.latencies.len() as f64);
+                let each = median(rounds, |round| {
+                    round.cpu[at].1.as_secs_f64() * 1e6 / round.timings.latencies.len() as f64
+                });
                 (each >= 1.0).then(|| format!("{name} {each:.0}"))
             });
             println!(

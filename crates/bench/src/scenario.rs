@@ -61,8 +61,16 @@ impl Scenario {
         }
     }
 
-    pub async fn run(self, world: &World, connection: &mut Connection, client: usize) -> Result<()> {
-        let mut api = Api { connection, key: (self == Self::PostWithKey).then(|| Uuid::new_v4().to_string()) };
+    pub async fn run(
+        self,
+        world: &World,
+        connection: &mut Connection,
+        client: usize,
+    ) -> Result<()> {
+        let mut api = Api {
+            connection,
+            key: (self == Self::PostWithKey).then(|| Uuid::new_v4().to_string()),
+        };
         let [anyone, clubmate] = world.random_pair();
         match self {
             Self::Post | Self::PostWithKey => {
@@ -71,7 +79,8 @@ impl Scenario {
             Self::Accept => {
                 let ([owner, partner], hour) = world.free_hour();
                 let request = api.saga(owner, "/partner-requests", hour, &["OPEN"]).await?;
-                let accept = format!("/partner-requests/{}/accept", text(&request["partnerRequestId"]));
+                let accept =
+                    format!("/partner-requests/{}/accept", text(&request["partnerRequestId"]));
                 api.saga(partner, &accept, json!({}), &["ACCEPTED"]).await?;
             }
             Self::AutoMatch => {
@@ -79,7 +88,14 @@ impl Scenario {
                 hour["autoMatch"] = true.into();
                 let mut request = Value::Null;
                 for player in pair {
-                    request = api.saga(player, "/partner-requests", hour.clone(), &["OPEN", "ACCEPT_PENDING", "ACCEPTED"]).await?;
+                    request = api
+                        .saga(
+                            player,
+                            "/partner-requests",
+                            hour.clone(),
+                            &["OPEN", "ACCEPT_PENDING", "ACCEPTED"],
+                        )
+                        .await?;
                 }
                 api.until_accepted(&pair[1], request).await?;
             }
@@ -95,21 +111,44 @@ impl Scenario {
             Self::Rush => {
                 let rush = world.rush.as_ref().context("the rush is not prepared")?;
                 let hour = hours(&day(rush.days_ahead), 17 + client % 5, 18 + client % 5);
-                api.saga(&rush.players[client], "/bookings", hour, &["CONFIRMED", "REJECTED"]).await?;
+                api.saga(&rush.players[client], "/bookings", hour, &["CONFIRMED", "REJECTED"])
+                    .await?;
             }
             Self::HotWallet => {
-                api.post(&world.operator, &format!("/wallets/{}/credits", world.pairs[0][0].id), json!({"amount": 1})).await?;
+                api.post(
+                    &world.operator,
+                    &format!("/wallets/{}/credits", world.pairs[0][0].id),
+                    json!({"amount": 1}),
+                )
+                .await?;
             }
             Self::Transfer => {
-                api.saga(anyone, "/transfers", json!({"to": clubmate.id, "amount": 1}), &["COMPLETED"]).await?;
+                api.saga(
+                    anyone,
+                    "/transfers",
+                    json!({"to": clubmate.id, "amount": 1}),
+                    &["COMPLETED"],
+                )
+                .await?;
             }
             Self::AddMember => {
                 let number = Uuid::new_v4();
                 let member = json!({"name": format!("Member {number}"), "memberNumber": number});
-                api.saga(&world.operator, &world.clubs[client % world.clubs.len()].path("/members"), member, &["ACTIVE"]).await?;
+                api.saga(
+                    &world.operator,
+                    &world.clubs[client % world.clubs.len()].path("/members"),
+                    member,
+                    &["ACTIVE"],
+                )
+                .await?;
             }
             Self::Login => {
-                api.post(anyone, "/auth/login", json!({"login": anyone.email, "password": PASSWORD})).await?;
+                api.post(
+                    anyone,
+                    "/auth/login",
+                    json!({"login": anyone.email, "password": PASSWORD}),
+                )
+                .await?;
             }
         }
         Ok(())
@@ -128,20 +167,37 @@ struct Api<'a> {
 }
 
 impl Api<'_> {
-    async fn call(&mut self, caller: &Client, method: Method, path: &str, body: Option<Value>) -> Result<Value> {
+    async fn call(
+        &mut self,
+        caller: &Client,
+        method: Method,
+        path: &str,
+        body: Option<Value>,
+    ) -> Result<Value> {
         let bearer = format!("Bearer {}", caller.token.as_deref().unwrap_or_default());
         let key = self.key.as_deref().map(|key| ("idempotency-key", key));
         let headers: Vec<_> = [("authorization", &*bearer)].into_iter().chain(key).collect();
-        Ok(serde_json::from_slice(&self.connection.send(method, &format!("/api/v1{path}"), &headers, body).await?)?)
+        Ok(serde_json::from_slice(
+            &self.connection.send(method, &format!("/api/v1{path}"), &headers, body).await?,
+        )?)
     }
 
     async fn post(&mut self, caller: &Client, path: &str, body: Value) -> Result<Value> {
         self.call(caller, Method::POST, path, Some(body)).await
     }
 
-    async fn saga(&mut self, caller: &Client, path: &str, body: Value, ends: &[&str]) -> Result<Value> {
+    async fn saga(
+        &mut self,
+        caller: &Client,
+        path: &str,
+        body: Value,
+        ends: &[&str],
+    ) -> Result<Value> {
         let answer = self.post(caller, path, body).await?;
-        ensure!(ends.iter().any(|state| answer["state"] == *state), "{path} did not end {ends:?}: {answer}");
+        ensure!(
+            ends.iter().any(|state| answer["state"] == *state),
+            "{path} did not end {ends:?}: {answer}"
+        );
         Ok(answer)
     }
 

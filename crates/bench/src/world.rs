@@ -1,6 +1,9 @@
 //! The made-up clubs that the scenarios play in.
 
-use std::{cell::Cell, time::{Duration, Instant}};
+use std::{
+    cell::Cell,
+    time::{Duration, Instant},
+};
 
 use deuce_testkit::{Client, Club, OPERATOR_EMAIL, PASSWORD, Player, day, window};
 use serde_json::{Value, json};
@@ -41,7 +44,15 @@ impl World {
             }
             clubs.push(club);
         }
-        Self { operator, clubs, pairs, rush: None, signed_in, days: (0..3650).map(day).collect(), hours_handed_out: Cell::new(0) }
+        Self {
+            operator,
+            clubs,
+            pairs,
+            rush: None,
+            signed_in,
+            days: (0..3650).map(day).collect(),
+            hours_handed_out: Cell::new(0),
+        }
     }
 
     /// A long run outlasts an access token.
@@ -77,7 +88,11 @@ impl World {
     /// Makes sure of enough members, and opens another day.
     pub async fn prepare_rush(&mut self, members: usize) {
         if self.rush.is_none() {
-            self.rush = Some(Rush { club: club_with_courts(&self.operator, RUSH_COURTS).await, players: vec![], days_ahead: 0 });
+            self.rush = Some(Rush {
+                club: club_with_courts(&self.operator, RUSH_COURTS).await,
+                players: vec![],
+                days_ahead: 0,
+            });
         }
         let Some(rush) = &mut self.rush else { return };
         while rush.players.len() < members {
