@@ -5,6 +5,7 @@
 
 pub mod court;
 mod ids;
+pub mod mail;
 pub mod member;
 mod money;
 pub mod partner_request;
