@@ -4,6 +4,7 @@
 //! which erasing the member deletes.
 
 mod claims;
+mod codes;
 mod domain;
 mod enrolment;
 mod http;
@@ -25,6 +26,7 @@ pub fn blueprint() -> Blueprint {
         .publishes::<ClubEvent>()
         .publishes::<MemberEvent>()
         .publishes::<domain::QuestionnaireEvent>()
+        .publishes::<deuce_contracts::mail::AccessEvent>()
         .with(deuce_directory::copy)
         .migration("0001_member", include_str!("../migrations/0001_member.sql"))
         .project(projection::club_row)
@@ -32,4 +34,5 @@ pub fn blueprint() -> Blueprint {
         .react("forget", reactions::forget_an_erased_member)
         .routes(http::routes())
         .internal_routes(http::internal_routes())
+        .internal_routes(http::access::internal_routes())
 }

@@ -47,18 +47,23 @@ pub async fn sign_in(service: &Service, credentials: &Credentials) -> Result<Ses
     issue(service, member, Uuid::new_v4()).await
 }
 
-/// The members whose login and password these are.
-async fn who_has(
-    service: &Service,
-    Credentials { login, password }: &Credentials,
-) -> Result<Vec<Person>> {
-    let candidates = match (login.parse(), login.parse()) {
+/// A family may share an address, so there can be several.
+pub async fn who_signs_in_as(service: &Service, login: &str) -> Result<Vec<MemberId>> {
+    Ok(match (login.parse(), login.parse()) {
         (Ok(email), _) => queries::signing_in_as(service, &email).await?,
         (_, Ok(user_name)) => {
             Claim::of_user_name(&user_name).holder(service).await?.into_iter().collect()
         }
         _ => vec![],
-    };
+    })
+}
+
+/// The members whose login and password these are.
+async fn who_has(
+    service: &Service,
+    Credentials { login, password }: &Credentials,
+) -> Result<Vec<Person>> {
+    let candidates = who_signs_in_as(service, login).await?;
     if candidates.is_empty() {
         passwords::verify(password, None).await?;
     }

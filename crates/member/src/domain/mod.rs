@@ -1,3 +1,4 @@
+mod access;
 mod club;
 mod membership;
 mod profile;
@@ -5,6 +6,7 @@ mod questionnaire;
 #[cfg(test)]
 mod tests;
 
+pub use access::{Access, canonical_code, printable_code};
 pub use club::{ClubChanges, ClubCommand, ClubState};
 pub use membership::{MemberChanges, MemberCommand, Membership};
 pub use profile::{Email, Password, Profile, UserName};

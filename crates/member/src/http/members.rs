@@ -186,7 +186,7 @@ fn may_grant(caller: &Caller, role: Option<Role>) -> Result<(), Refusal> {
 }
 
 /// Keeps the last manager or operator from shutting everyone out.
-fn not_oneself(caller: &Caller, id: MemberId, deed: &str) -> Result<(), Refusal> {
+pub(super) fn not_oneself(caller: &Caller, id: MemberId, deed: &str) -> Result<(), Refusal> {
     ensure(id != caller.id, || Refusal::forbidden("not_oneself", format!("nobody can {deed}")))
 }
 

@@ -1,3 +1,4 @@
+pub mod access;
 mod auth;
 mod clubs;
 mod levels;
@@ -8,5 +9,9 @@ use deuce_runtime::Service;
 use utoipa_axum::router::OpenApiRouter;
 
 pub fn routes() -> OpenApiRouter<Service> {
-    auth::routes().merge(clubs::routes()).merge(members::routes()).merge(levels::routes())
+    auth::routes()
+        .merge(access::routes())
+        .merge(clubs::routes())
+        .merge(members::routes())
+        .merge(levels::routes())
 }
