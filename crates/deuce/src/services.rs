@@ -10,6 +10,7 @@ pub fn blueprints() -> Vec<Blueprint> {
         deuce_court::blueprint(),
         deuce_partner_request::blueprint(),
         deuce_wallet::blueprint(),
+        deuce_bulletin::blueprint(),
     ]
 }
 
