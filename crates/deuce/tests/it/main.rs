@@ -8,3 +8,4 @@ mod gateway;
 mod members;
 mod processes;
 mod stores;
+mod wallet;
