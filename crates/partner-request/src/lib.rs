@@ -1,5 +1,36 @@
+//! Requests for a partner: posting, accepting and automatic matching.
+
+mod deadlines;
+mod domain;
+mod http;
+mod projection;
+mod queries;
+mod reactions;
+
+use std::time::Duration;
+
+use deuce_contracts::partner_request::RequestEvent;
 use deuce_runtime::Blueprint;
 
+use crate::{domain::pool::PoolEvent, reactions::matching};
+
 pub fn blueprint() -> Blueprint {
-    Blueprint::new("partner-request").with(deuce_directory::copy)
+    Blueprint::new("partner-request")
+        .with(deuce_directory::copy)
+        .publishes::<RequestEvent>()
+        .publishes::<PoolEvent>()
+        .migration("0002_requests", include_str!("../migrations/0002_requests.sql"))
+        .project(projection::request_rows)
+        .project(projection::rules_row)
+        .project(projection::game_rows)
+        .react("window-checked", reactions::window_checked)
+        .react("booking-answered", reactions::booking_answered)
+        .react("player-booked", reactions::player_booked)
+        .react("member-barred", reactions::member_barred)
+        .react("club-barred", reactions::club_barred)
+        .react("request-changed", matching::request_changed)
+        .react("player-changed", matching::player_changed)
+        .react("match-found", matching::match_found)
+        .every(Duration::from_secs(1), "end overdue requests", deadlines::enforce)
+        .routes(http::routes())
 }
