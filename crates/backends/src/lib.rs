@@ -4,18 +4,21 @@ mod cluster;
 mod embedded;
 mod sql;
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use async_trait::async_trait;
 pub use cluster::{Cluster, ClusterUrls, Streams};
 use deuce_runtime::{
     Error, Result,
-    ports::{EventStore, Ports, Tail},
+    ports::{EventStore, Group, Ports, Position, Tail},
 };
 pub use embedded::Embedded;
 
 /// The layout of commits and records in an event store.
 const STORE_FORMAT: i64 = 1;
+
+/// Services' event stores as they all were at one moment, for reading only.
+pub type Snapshot = BTreeMap<&'static str, Arc<dyn EventStore>>;
 
 #[async_trait]
 pub trait Backend: Send + Sync {
@@ -27,6 +30,21 @@ pub trait Backend: Send + Sync {
 
     /// A service's events from the oldest that the bus still has, whichever process wrote them.
     fn follow(&self, service: &'static str) -> Box<dyn Tail>;
+
+    /// Refuses stores in a newer format, and writes nothing.
+    async fn check_format(&self, services: &[&'static str]) -> Result<()>;
+
+    /// It holds every write that was acknowledged before, and no effect without its cause.
+    async fn snapshot(&self, services: &[&'static str]) -> Result<Snapshot>;
+
+    /// A position past everything that a service has stored, unless its relay is behind.
+    async fn published(&self, service: &'static str) -> Result<Option<Position>>;
+
+    /// How far one of a service's groups has got, whichever process runs it.
+    async fn handled(&self, service: &'static str, group: &Group) -> Result<Position>;
+
+    /// Deletes what is derived from a service's event store. The service must not be running.
+    async fn discard_copies(&self, service: &'static str) -> Result<()>;
 }
 
 fn check_store_format(store: &str, found: i64) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The `deuce` command: configuration, wiring and operator tasks.
 
+mod dead_letters;
 mod demo;
 mod events;
 mod keys;
@@ -29,6 +30,9 @@ enum Command {
     Serve(serve::Options),
     /// Follow the events
     Events(events::Options),
+    /// List, retry or drop the events that a service could not handle
+    #[command(subcommand)]
+    DeadLetters(dead_letters::Command),
     /// Manage the keys of a deployment
     #[command(subcommand)]
     Keys(keys::Command),
@@ -41,6 +45,7 @@ impl Cli {
             Command::Demo(options) => demo::run(options).await,
             Command::Serve(options) => serve::run(options).await,
             Command::Events(options) => events::run(options).await,
+            Command::DeadLetters(command) => dead_letters::run(command).await,
             Command::Keys(command) => keys::run(command),
         }
     }

@@ -54,7 +54,11 @@ impl Storage {
     /// For a tool that works beside the running services.
     pub async fn open_beside(&self) -> Result<Arc<dyn Backend>> {
         match self.cluster_urls()? {
-            Some(_) => self.open().await,
+            Some(_) => {
+                let backend = self.open().await?;
+                backend.check_format(&services::names()).await?;
+                Ok(backend)
+            }
             None => Ok(Arc::new(Embedded::open_beside(&self.data_dir, &services::names()).await?)),
         }
     }

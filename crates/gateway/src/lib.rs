@@ -3,6 +3,7 @@
 
 mod auth;
 mod breaker;
+mod dead_letters;
 mod docs;
 mod guard;
 mod health;
@@ -30,6 +31,7 @@ use tokens::Tokens;
 pub use upstream::{Location, Upstream};
 pub use upstreams::Upstreams;
 use utoipa::openapi::OpenApi;
+use utoipa_axum::router::OpenApiRouter;
 
 #[derive(Clone)]
 pub struct Gateway {
@@ -45,11 +47,11 @@ impl Gateway {
 
     /// The gateway's own routes and every service's, as one document.
     pub fn openapi(&self) -> anyhow::Result<OpenApi> {
-        docs::merge(auth::routes().into_openapi(), self.upstreams.all())
+        docs::merge(own_routes().into_openapi(), self.upstreams.all())
     }
 
     pub fn router(&self) -> anyhow::Result<Router> {
-        let own = Router::from(auth::routes())
+        let own = Router::from(own_routes())
             .merge(health::routes())
             .merge(docs::routes(&self.openapi()?)?);
         Ok(own
@@ -57,6 +59,10 @@ impl Gateway {
             .fallback(pass_on)
             .with_state(self.clone()))
     }
+}
+
+fn own_routes() -> OpenApiRouter<Gateway> {
+    auth::routes().merge(dead_letters::routes())
 }
 
 async fn pass_on(State(gateway): State<Gateway>, request: Request) -> Result<Response> {

@@ -10,6 +10,7 @@ use crate::{
     Reaction, Result, Row, Service,
     consumers::{Projections, Reactions},
     http,
+    maintenance::Codec,
     ports::Migration,
 };
 
@@ -17,6 +18,7 @@ use crate::{
 pub struct Blueprint {
     pub(crate) name: &'static str,
     pub(crate) published: Vec<(Topic, &'static [EventType])>,
+    pub(crate) codecs: Vec<Codec>,
     pub(crate) migrations: Vec<Migration>,
     pub(crate) projections: Projections,
     pub(crate) reactions: Reactions,
@@ -40,6 +42,7 @@ impl Blueprint {
         let blueprint = Self {
             name,
             published: vec![],
+            codecs: vec![],
             migrations: vec![],
             projections: Projections::default(),
             reactions: Reactions::default(),
@@ -49,6 +52,8 @@ impl Blueprint {
             internal_routes: Router::new(),
             body_limit: http::BODY_LIMIT,
         };
+        let blueprint =
+            blueprint.every(Duration::from_secs(1), "heed operators", Service::heed_operators);
         blueprint.every(Duration::from_secs(600), "delete expired records", |service| async move {
             service.ports().store.delete_expired_records(service.now()).await
         })
@@ -62,6 +67,7 @@ impl Blueprint {
     pub fn publishes<E: Event>(mut self) -> Self {
         assert_eq!(E::TOPIC.service, self.name, "a service publishes only its own events");
         self.published.push((E::TOPIC, E::TYPES));
+        self.codecs.push(Codec::of::<E>());
         self
     }
 

@@ -1,6 +1,6 @@
 //! Starting, watching and stopping a service's background work.
 
-use std::time::Duration;
+use std::{sync::atomic::AtomicU64, time::Duration};
 
 use futures::{
     FutureExt,
@@ -35,6 +35,8 @@ pub(crate) struct Lifecycle {
     /// Everything else ends, including the relay and feed that the workers needed until now.
     stopped: CancellationToken,
     relay: TaskTracker,
+    /// Changes when rows were put right outside the flow of events.
+    pub latest_repair: AtomicU64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -150,6 +152,7 @@ impl Service {
 
     async fn prepare(&self, migrations: &[Migration]) -> Result<Box<dyn Tail>> {
         self.ports().store.prepare().await?;
+        self.refuse_an_unfinished_restore().await?;
         self.migrate(migrations).await?;
         self.ports().bus.tail(self.name()).await
     }

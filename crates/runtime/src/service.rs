@@ -10,7 +10,7 @@ use parking_lot::RwLock;
 
 use crate::{
     Blueprint, Clock, Error, Records, Result,
-    consumers::Consumer,
+    consumers::{Consumer, Projections},
     feed::Feed,
     http,
     journal::Journal,
@@ -41,7 +41,27 @@ impl Service {
     /// Returns at once, with the service's routes. They answer 503 until it has [`started`](Self::started).
     pub fn start(blueprint: Blueprint, ports: Ports, clock: Clock) -> (Self, Router) {
         let Blueprint { name, projections, reactions, .. } = blueprint;
-        let service = Self(Arc::new(Parts {
+        let projectors = Self::projectors_of(name, &projections);
+        let reactors = Consumer::for_each_source(&format!("{name}.reactions"), Arc::new(reactions));
+        let service = Self::assemble(name, ports, clock, projectors, reactors);
+        service.launch(blueprint.migrations, blueprint.first_tasks, blueprint.jobs);
+        let routes = Router::from(blueprint.routes).merge(blueprint.internal_routes);
+        let router = http::serve(&service, routes, blueprint.body_limit);
+        (service, router)
+    }
+
+    pub(crate) fn projectors_of(name: &str, projections: &Projections) -> Vec<Arc<Consumer>> {
+        Consumer::for_each_source(&format!("{name}.projections"), Arc::new(projections.clone()))
+    }
+
+    pub(crate) fn assemble(
+        name: &'static str,
+        ports: Ports,
+        clock: Clock,
+        projectors: Vec<Arc<Consumer>>,
+        reactors: Vec<Arc<Consumer>>,
+    ) -> Self {
+        Self(Arc::new(Parts {
             name,
             journal: Journal::new(&ports.store),
             records: Records::new(&ports.store, clock.clone()),
@@ -49,18 +69,11 @@ impl Service {
             ports,
             api: OnceLock::new(),
             feed: Arc::default(),
-            projectors: Consumer::for_each_source(
-                &format!("{name}.projections"),
-                Arc::new(projections),
-            ),
-            reactors: Consumer::for_each_source(&format!("{name}.reactions"), Arc::new(reactions)),
+            projectors,
+            reactors,
             lifecycle: Lifecycle::default(),
             locals: RwLock::default(),
-        }));
-        service.launch(blueprint.migrations, blueprint.first_tasks, blueprint.jobs);
-        let routes = Router::from(blueprint.routes).merge(blueprint.internal_routes);
-        let router = http::serve(&service, routes, blueprint.body_limit);
-        (service, router)
+        }))
     }
 
     pub fn name(&self) -> &'static str {

@@ -11,12 +11,16 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use deuce_runtime::{
     Result,
-    ports::{EventStore, Ports, Tail},
+    ports::{EventStore, Group, Ports, Position, Tail},
 };
 
 pub use self::redis::Streams;
-use self::{bus::RedisBus, mongodb::MongoStore, postgres::Postgres};
-use crate::Backend;
+use self::{
+    bus::RedisBus,
+    mongodb::{MongoStore, snapshot},
+    postgres::Postgres,
+};
+use crate::{Backend, Snapshot};
 
 /// Not `Debug`: they hold passwords.
 #[derive(Clone)]
@@ -50,7 +54,11 @@ impl Cluster {
     }
 
     fn mongo_store(&self, service: &str) -> MongoStore {
-        MongoStore::new(self.mongodb.database(&self.name_for(service)))
+        MongoStore::new(self.database(service))
+    }
+
+    fn database(&self, service: &str) -> ::mongodb::Database {
+        self.mongodb.database(&self.name_for(service))
     }
 }
 
@@ -70,5 +78,34 @@ impl Backend for Cluster {
 
     fn follow(&self, service: &'static str) -> Box<dyn Tail> {
         Box::new(self.streams.of(service).tail_after("0-0".to_owned()))
+    }
+
+    async fn check_format(&self, services: &[&'static str]) -> Result<()> {
+        for service in services {
+            snapshot::check_format(&self.database(service)).await?;
+        }
+        Ok(())
+    }
+
+    async fn snapshot(&self, services: &[&'static str]) -> Result<Snapshot> {
+        let Some(first) = services.first() else { return Ok(Snapshot::new()) };
+        let moment = snapshot::latest_moment(&self.database(first)).await?;
+        let store = |service| Arc::new(self.mongo_store(service).frozen_at(moment)) as _;
+        Ok(services.iter().map(|&service| (service, store(service))).collect())
+    }
+
+    async fn published(&self, service: &'static str) -> Result<Option<Position>> {
+        let head = self.streams.of(service).head().await?;
+        Ok((head.complete && head.live).then(|| head.latest.into_values().max().unwrap_or(0)))
+    }
+
+    async fn handled(&self, _: &'static str, group: &Group) -> Result<Position> {
+        let groups = self.streams.of(group.source).handled_by_group().await?;
+        Ok(groups.get(&group.name).copied().unwrap_or(0))
+    }
+
+    async fn discard_copies(&self, service: &'static str) -> Result<()> {
+        self.streams.of(service).delete().await?;
+        Postgres::new(self.postgres.clone(), self.name_for(service)).drop_schema().await
     }
 }

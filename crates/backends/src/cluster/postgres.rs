@@ -48,6 +48,14 @@ impl Postgres {
         Self { pool: pool.connect_lazy_with(options.options(settings)), schema }
     }
 
+    pub async fn drop_schema(&self) -> Result<()> {
+        let sql = format!("DROP SCHEMA IF EXISTS {} CASCADE", self.schema);
+        match sqlx::raw_sql(AssertSqlSafe(sql)).execute(&self.pool).await {
+            Err(error) if !has_code(&error, UNKNOWN_DATABASE) => Err(failure(error)),
+            _ => Ok(()),
+        }
+    }
+
     async fn applied_migrations(&self) -> sqlx::Result<Vec<String>> {
         match sqlx::query_scalar(APPLIED_MIGRATIONS).fetch_all(&self.pool).await {
             Err(error) if has_code(&error, UNKNOWN_TABLE) => Ok(vec![]),

@@ -83,6 +83,20 @@ impl Database {
         })))
     }
 
+    /// The file as it is now, however long it is read and whoever writes to it. Writes fail.
+    pub fn frozen(path: &Path) -> Result<Self> {
+        let reader = connect(path).map_err(failure)?;
+        // A transaction takes its snapshot at its first read.
+        reader.execute_batch("BEGIN").map_err(failure)?;
+        reader.query_row("SELECT COUNT(*) FROM sqlite_schema", [], |_| Ok(())).map_err(failure)?;
+        Ok(Self(Arc::new(Shared {
+            path: path.to_owned(),
+            writes: mpsc::channel().0,
+            idle_readers: Mutex::new(vec![reader]),
+            reader_places: Arc::new(Semaphore::new(1)),
+        })))
+    }
+
     pub async fn read<T: Send + 'static>(
         &self,
         query: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,

@@ -20,12 +20,12 @@ use bus::InProcessBus;
 use database::{Database, Durability};
 use deuce_runtime::{
     Result,
-    ports::{EventStore, Ports, Tail},
+    ports::{EventStore, Group, Ports, Position, Tail},
 };
 use log::{Log, Polling};
 use store::SqliteStore;
 
-use crate::{Backend, Streams};
+use crate::{Backend, Snapshot, Streams};
 
 const EVENTS_FILE: &str = "events.db";
 
@@ -61,12 +61,17 @@ impl Embedded {
                 folder.display()
             );
         }
+        fs::create_dir_all(folder.join("read-models"))?;
         Self::connect(folder, services, None).await
     }
 
     /// Also publishes every event to Redis, for outside consumers.
     pub fn mirrored_to(self, streams: Option<Streams>) -> Self {
         Self { mirror: streams, ..self }
+    }
+
+    fn read_model_file(&self, service: &str) -> PathBuf {
+        self.folder.join("read-models").join(format!("{service}.db"))
     }
 
     async fn connect(
@@ -88,8 +93,7 @@ impl Embedded {
 #[async_trait]
 impl Backend for Embedded {
     async fn ports(&self, service: &'static str) -> Result<Ports> {
-        let path = self.folder.join("read-models").join(format!("{service}.db"));
-        let tables = subscription::open_tables(&path, &self.logs).await?;
+        let tables = subscription::open_tables(&self.read_model_file(service), &self.logs).await?;
         let bus =
             InProcessBus::new(service, self.logs.clone(), tables.clone(), self.mirror.clone());
         Ok(Ports { store: self.store(service), bus: Arc::new(bus), read_model: Arc::new(tables) })
@@ -101,5 +105,33 @@ impl Backend for Embedded {
 
     fn follow(&self, service: &'static str) -> Box<dyn Tail> {
         Box::new(Polling { log: self.logs[service].clone(), after: 0 })
+    }
+
+    /// Opening the file has done it.
+    async fn check_format(&self, _: &[&'static str]) -> Result<()> {
+        Ok(())
+    }
+
+    async fn snapshot(&self, services: &[&'static str]) -> Result<Snapshot> {
+        let events = Database::frozen(&self.folder.join(EVENTS_FILE))?;
+        let store = |service| -> Arc<dyn EventStore> {
+            let log = Log::new(events.clone(), self.logs[service].tables.clone(), 0);
+            Arc::new(SqliteStore(Arc::new(log)))
+        };
+        Ok(services.iter().map(|&service| (service, store(service))).collect())
+    }
+
+    async fn published(&self, service: &'static str) -> Result<Option<Position>> {
+        SqliteStore(self.logs[service].clone()).last_position().await.map(Some)
+    }
+
+    async fn handled(&self, service: &'static str, group: &Group) -> Result<Position> {
+        subscription::saved_position(&Database::frozen(&self.read_model_file(service))?, group)
+            .await
+    }
+
+    async fn discard_copies(&self, service: &'static str) -> Result<()> {
+        let tables = Database::open(&self.read_model_file(service), Durability::EveryCommit)?;
+        tables.write(subscription::drop_everything).await
     }
 }

@@ -30,6 +30,7 @@ const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS @_keys (key TEXT, position INTEGER, PRIMARY KEY (key, position)) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS @_records (key TEXT PRIMARY KEY, value BLOB NOT NULL, expires_at INTEGER);
     CREATE INDEX IF NOT EXISTS @_records_by_expiry ON @_records (expires_at) WHERE expires_at IS NOT NULL;";
+const LAST_POSITION: &str = "SELECT COALESCE(MAX(position), 0) FROM @_commits";
 
 pub struct SqliteStore(pub Arc<Log>);
 
@@ -99,12 +100,19 @@ impl SqliteStore {
         check_store_format("events.db", format.await?)?;
         let tables = Tables(service.replace('-', "_").into());
         let schema = tables.sql(&format!("{SCHEMA} PRAGMA user_version = {STORE_FORMAT};"));
-        let last = tables.sql("SELECT COALESCE(MAX(position), 0) FROM @_commits");
+        let last = tables.sql(LAST_POSITION);
         let last = events.write(move |connection| {
             connection.execute_batch(&schema)?;
             connection.query_row(&last, [], |row| row.get::<_, i64>(0))
         });
         Ok(Log::new(events.clone(), tables, last.await? as Position))
+    }
+
+    /// Whichever process wrote it.
+    pub async fn last_position(&self) -> Result<Position> {
+        let sql = self.0.tables.sql(LAST_POSITION);
+        let last = move |connection: &Connection| connection.query_row(&sql, [], |row| row.get(0));
+        Ok(self.0.events.read::<i64>(last).await? as Position)
     }
 
     /// Runs one query for each input, all on one connection.
@@ -115,7 +123,10 @@ impl SqliteStore {
     ) -> Result<Vec<Out>> {
         let (tables, inputs) = (self.0.tables.clone(), inputs.to_vec());
         let all = move |connection: &Connection| {
-            let _one_snapshot = connection.unchecked_transaction()?;
+            let _one_snapshot = connection
+                .is_autocommit()
+                .then(|| connection.unchecked_transaction())
+                .transpose()?;
             inputs
                 .iter()
                 .map(|input| query(&tables, connection, input))

@@ -47,11 +47,20 @@ pub async fn open_tables(path: &Path, logs: &Logs) -> Result<Database> {
     Ok(tables)
 }
 
-fn drop_everything(connection: &Connection) -> rusqlite::Result<()> {
+pub fn drop_everything(connection: &Connection) -> rusqlite::Result<()> {
     let mut names = connection.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?;
     let drops =
         names.query_map([], |row| Ok(format!("DROP TABLE {};", row.get::<_, String>(0)?)))?;
     connection.execute_batch(&(drops.collect::<Result<String, _>>()? + SCHEMA))
+}
+
+pub async fn saved_position(tables: &Database, group: &Group) -> Result<Position> {
+    let key = (group.name.clone(), group.source);
+    let saved = tables.read(|connection| {
+        let sql = "SELECT position FROM positions WHERE consumer = ? AND source = ?";
+        connection.query_row(sql, key, |row| row.get::<_, i64>(0)).optional()
+    });
+    Ok(saved.await?.unwrap_or(0) as Position)
 }
 
 pub async fn forget(tables: &Database, group: &Group) -> Result<()> {
@@ -94,12 +103,7 @@ impl LogSubscription {
         tables: Database,
         progress: Arc<Mutex<Progress>>,
     ) -> Result<Self> {
-        let key = (group.name.clone(), group.source);
-        let saved = tables.read(|connection| {
-            let sql = "SELECT position FROM positions WHERE consumer = ? AND source = ?";
-            connection.query_row(sql, key, |row| row.get::<_, i64>(0)).optional()
-        });
-        let saved = saved.await?.unwrap_or(0) as Position;
+        let saved = saved_position(&tables, group).await?;
         *progress.lock() = Progress { handled: (saved, Uuid::nil()), ..Progress::default() };
         Ok(Self {
             group: group.clone(),

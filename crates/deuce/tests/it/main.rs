@@ -6,6 +6,7 @@ mod app;
 mod conventions;
 mod gateway;
 mod members;
+mod operator;
 mod processes;
 mod stores;
 mod wallet;

@@ -7,7 +7,7 @@ mod reactions;
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-pub use dead_letter::DeadLetter;
+pub use dead_letter::{DeadLetter, DeadLetters};
 use deuce_kernel::{Envelope, Topic};
 use futures::{FutureExt, future::join_all};
 pub(crate) use projections::Projections;

@@ -13,8 +13,8 @@ use crate::{Result, Row, Service, commands::Unpublished};
 type Project =
     dyn Fn(&Service, &Envelope) -> Result<BoxFuture<'static, Result<Vec<Row>>>> + Send + Sync;
 
-#[derive(Default)]
-pub(crate) struct Projections(Vec<(Topic, Box<Project>)>);
+#[derive(Clone, Default)]
+pub(crate) struct Projections(Vec<(Topic, Arc<Project>)>);
 
 impl Projections {
     pub fn add<E: Event, F>(
@@ -26,10 +26,10 @@ impl Projections {
         let decode_and_project = move |service: &Service, envelope: &Envelope| {
             Ok(project(service, envelope, E::decode(envelope)?).boxed())
         };
-        self.0.push((E::TOPIC, Box::new(decode_and_project)));
+        self.0.push((E::TOPIC, Arc::new(decode_and_project)));
     }
 
-    async fn rows(&self, service: &Service, event: &Envelope) -> Result<Vec<Row>> {
+    pub async fn rows(&self, service: &Service, event: &Envelope) -> Result<Vec<Row>> {
         let mut rows = vec![];
         for (_, project) in self.0.iter().filter(|(topic, _)| event.is_about(*topic)) {
             let projected = project(service, event)?.await?;

@@ -1,6 +1,7 @@
 //! The HTTP conventions that every service shares.
 
 mod call;
+mod dead_letters;
 mod extract;
 mod idempotency;
 mod openapi;
@@ -16,6 +17,7 @@ use axum::{
     routing::get,
 };
 pub use call::{Call, preferred_wait};
+pub use dead_letters::dead_letters_path;
 pub use extract::{Json, Path, Query, nullable, parse_json, read_body};
 pub use openapi::with_conventions;
 pub use page::{List, Page};
@@ -40,6 +42,7 @@ pub fn health_path(service: &str) -> String {
 pub(crate) fn serve(service: &Service, routes: Router<Service>, body_limit: usize) -> Router {
     let health = |State(service): State<Service>| async move { axum::Json(service.health().await) };
     routes
+        .merge(dead_letters::routes(service.name()))
         .method_not_allowed_fallback(method_not_allowed)
         .layer(from_fn_with_state((service.clone(), body_limit), admit))
         .layer(DefaultBodyLimit::max(body_limit))

@@ -16,7 +16,7 @@ pub trait ReadModel: Dependency {
         refill: BoxFuture<'_, Result<()>>,
     ) -> Result<()>;
 
-    /// Parameters are `$1`, `$2` and so on, in that order.
+    /// Parameters are `$1`, `$2` and so on, in that order. Only a repair writes through this.
     async fn query(&self, sql: String, parameters: Vec<Value>) -> Result<Vec<Vec<Value>>>;
 
     /// In one transaction, stores each row unless the table has it in that version or a later one.

@@ -1,4 +1,7 @@
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Duration,
+};
 
 use deuce_kernel::Topic;
 use futures::future::try_join_all;
@@ -35,7 +38,8 @@ impl Service {
         let caught_up =
             timeout(PROJECTION_PATIENCE, self.catch_up(self.projectors(), wanted)).await;
         let behind = |_| Error::unavailable(self.name(), "its read model is still catching up");
-        Ok(Reads { service: self.clone(), epoch: caught_up.map_err(behind)?? })
+        let epoch = caught_up.map_err(behind)?? ^ self.lifecycle().latest_repair.load(Relaxed);
+        Ok(Reads { service: self.clone(), epoch })
     }
 
     async fn catch_up(

@@ -1,5 +1,6 @@
 mod changes;
 mod documents;
+pub mod snapshot;
 mod store;
 
 use std::time::Duration;

@@ -9,18 +9,18 @@ use futures::TryStreamExt;
 use jiff::Timestamp;
 use mongodb::{
     Collection, Database, IndexModel,
-    bson::{DateTime, Document, doc},
+    bson::{self, DateTime, Document, doc},
     error::{ErrorKind, InsertManyError},
-    options::{Hint, IndexOptions, ReturnDocument},
+    options::{FindOptions, Hint, IndexOptions},
 };
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
     NAME,
     documents::{CommitDocument, RecordDocument, place},
-    run,
+    run, snapshot,
 };
-use crate::{STORE_FORMAT, check_store_format, end_of};
+use crate::{STORE_FORMAT, end_of};
 
 const DUPLICATE_KEY: i32 = 11000;
 
@@ -29,6 +29,8 @@ pub struct MongoStore {
     database: Database,
     pub(super) commits: Collection<CommitDocument>,
     records: Collection<RecordDocument>,
+    /// Set if it is read as it was at some moment.
+    moment: Option<bson::Timestamp>,
 }
 
 impl MongoStore {
@@ -37,16 +39,21 @@ impl MongoStore {
             commits: database.collection("commits"),
             records: database.collection("records"),
             database,
+            moment: None,
         }
     }
 
+    pub fn frozen_at(self, moment: bson::Timestamp) -> Self {
+        Self { moment: Some(moment), ..self }
+    }
+
     async fn commits(&self, index: &str, filter: Document, limit: usize) -> Result<Vec<Commit>> {
-        let documents = select(&self.commits, index, filter, limit).await?;
+        let documents = select(&self.commits, self.moment, index, filter, limit).await?;
         documents.into_iter().map(CommitDocument::into_commit).collect()
     }
 
     async fn records(&self, filter: Document, limit: usize) -> Result<Vec<Record>> {
-        Ok(select(&self.records, "_id", filter, limit)
+        Ok(select(&self.records, self.moment, "_id", filter, limit)
             .await?
             .into_iter()
             .map(Record::from)
@@ -62,6 +69,7 @@ impl MongoStore {
 /// In the order of `_id`. A `limit` of 0 means none. Naming the index spares the planner.
 async fn select<T>(
     collection: &Collection<T>,
+    moment: Option<bson::Timestamp>,
     index: &str,
     filter: Document,
     limit: usize,
@@ -69,12 +77,18 @@ async fn select<T>(
 where
     T: DeserializeOwned + Send + Sync + 'static,
 {
-    let (collection, hint) = (collection.clone(), Hint::Keys(doc! { index: 1 }));
-    run(async move {
-        let find = collection.find(filter).hint(hint).sort(doc! { "_id": 1 }).limit(limit as i64);
-        find.batch_size(10_000).await?.try_collect().await
-    })
-    .await
+    let options = FindOptions::builder()
+        .hint(Hint::Keys(doc! { index: 1 }))
+        .sort(doc! { "_id": 1 })
+        .limit(limit as i64)
+        .batch_size(10_000)
+        .build();
+    let collection = collection.clone();
+    if let Some(moment) = moment {
+        return snapshot::find_at(moment, collection, filter, options).await;
+    }
+    run(async move { collection.find(filter).with_options(options).await?.try_collect().await })
+        .await
 }
 
 /// Inserts every document whose `_id` is free, and returns the indexes of the others.
@@ -116,27 +130,20 @@ impl Dependency for MongoStore {
 #[async_trait]
 impl EventStore for MongoStore {
     async fn prepare(&self) -> Result<()> {
-        let Self { database, commits, records } = self.clone();
-        let name = format!("the MongoDB database {}", database.name());
-        let found = run(async move {
-            let hello = database.run_command(doc! { "hello": 1 }).await?;
+        let Self { database, commits, records, .. } = self.clone();
+        snapshot::check_format(&database).await?;
+        let hello = run(async move {
             let meta = database.collection::<Document>("meta");
             let at_least_ours = doc! { "$max": { "version": STORE_FORMAT } };
-            let update =
-                meta.find_one_and_update(doc! { "_id": "format" }, at_least_ours).upsert(true);
-            Ok((hello, update.return_document(ReturnDocument::After).await?))
+            meta.update_one(doc! { "_id": "format" }, at_least_ours).upsert(true).await?;
+            database.run_command(doc! { "hello": 1 }).await
         });
-        let (hello, format) = found.await?;
+        let hello = hello.await?;
         if !hello.contains_key("setName") && hello.get_str("msg").ok() != Some("isdbgrid") {
             return Err(Error::internal(
                 "MongoDB must run as a replica set, for its change streams",
             ));
         }
-        let format = format.as_ref().and_then(|format| format.get("version"));
-        check_store_format(
-            &name,
-            format.and_then(|it| it.as_i64().or(it.as_i32().map(i64::from))).unwrap_or(i64::MAX),
-        )?;
 
         let sparse = |field: &str| {
             IndexModel::builder()
@@ -161,7 +168,7 @@ impl EventStore for MongoStore {
             let places: Vec<_> =
                 taken.iter().map(|&at| place(&commits[at].stream, commits[at].sequence)).collect();
             let holders =
-                select(&self.commits, "_id", doc! { "_id": { "$in": places } }, 0).await?;
+                select(&self.commits, None, "_id", doc! { "_id": { "$in": places } }, 0).await?;
             let holders: HashSet<_> = holders.into_iter().map(|holder| holder.commit).collect();
             for at in taken {
                 stored[at] = holders.contains(&commits[at].id.to_string());

@@ -113,6 +113,11 @@ impl Stream {
         self.link.query(cmd("HDEL").arg((self.key("relay"), "position", "complete"))).await
     }
 
+    pub async fn delete(&self) -> Result<()> {
+        let keys = ["events", "relay", "lease", "live"].map(|name| self.key(name));
+        self.link.query(cmd("UNLINK").arg(&keys)).await
+    }
+
     pub fn tail_after(&self, id: String) -> impl Tail + use<> {
         StreamTail { link: self.link.separate(), key: self.events(), after: id }
     }
