@@ -4,6 +4,7 @@
 mod app;
 
 mod conventions;
+mod court;
 mod gateway;
 mod members;
 mod operator;
