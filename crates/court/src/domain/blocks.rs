@@ -1,5 +1,7 @@
 //! Times at which courts cannot be booked.
 
+use std::collections::BTreeMap;
+
 use deuce_contracts::{CourtId, Day, Name, Slot, TimeOfDay, ids};
 use deuce_kernel::Refusal;
 use serde::{Deserialize, Serialize};
@@ -42,6 +44,11 @@ pub struct CourtBlockDetails {
     pub end_time: TimeOfDay,
     /// Its key in another system.
     pub external_id: Option<Name>,
+    /// Refused, because a misspelt `courtIds` or `endTime` would close far more than was meant.
+    /// `deny_unknown_fields` does not work on a type that is flattened into another.
+    #[serde(flatten, skip_serializing)]
+    #[schema(ignore)]
+    unknown: BTreeMap<String, serde_json::Value>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -77,6 +84,9 @@ impl CourtBlockDetails {
     }
 
     pub fn check(&self) -> Result<(), Refusal> {
+        if let Some(field) = self.unknown.keys().next() {
+            return require(false, format_args!("unknown field `{field:.40}`"));
+        }
         require(self.start_time < self.end_time, "endTime must be later than startTime")?;
         require(self.to.is_none_or(|to| self.from <= to), "to must not be before from")?;
         require(self.weekdays.len() <= 7, "weekdays must have at most 7 entries")
