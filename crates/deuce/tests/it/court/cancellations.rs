@@ -60,6 +60,8 @@ async fn a_closure_shows_its_bookings_first_and_then_refunds_them(backend: Backe
     };
 
     assert_eq!(covered(add("?dryRun=true", closure.clone()).await.expect(200)), [&*morning]);
+    let misspelt = add("", with(closure.clone(), "courtId", &*court)).await;
+    assert!(misspelt.refused(422, "invalid_value").contains("courtId"));
     assert_eq!(ada.items(club.path("/blocks")).await.len(), 0);
     let training = json!({"from": day(2), "startTime": "17:00"});
     assert_eq!(covered(add("", training).await.expect(201)), [&*evening]);

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use deuce_runtime::Clock;
-use deuce_testkit::cluster_flags;
+use deuce_testkit::{cluster_flags, free_port};
 use redis::Commands;
 use tempfile::TempDir;
 
@@ -17,9 +17,9 @@ fn a_booking_whose_fee_is_never_answered_is_rejected_and_costs_nothing() {
     assert!(
         Command::new(binary()).args(["keys", "create", &keys]).output().unwrap().status.success()
     );
-    let start = |services: &[&str]| {
-        let services = services.iter().map(|service| service.to_string());
-        let flags = services.chain(storage.clone()).chain([keys.clone()]).collect();
+    let start = |arguments: &[&str]| {
+        let arguments = arguments.iter().map(|argument| argument.to_string());
+        let flags = arguments.chain(storage.clone()).chain([keys.clone()]).collect();
         App::start_in(TempDir::new().unwrap(), flags, clock.clone())
     };
     run(async {
@@ -29,7 +29,12 @@ fn a_booking_whose_fee_is_never_answered_is_rejected_and_costs_nothing() {
         let [ada] = players(&club).await;
         drop(whole);
 
-        let without_wallet = start(&["gateway", "member", "court"]).await;
+        let without_wallet = {
+            let mut services = deuce::services::names();
+            services.retain(|service| *service != "wallet");
+            let wallet = format!("--upstream=wallet=http://127.0.0.1:{}", free_port());
+            start(&[&services[..], &["gateway", &wallet]].concat()).await
+        };
         let caller = ada.at(&without_wallet.operator.url);
         let booking = caller.post("/bookings", hour(18)).await.expect(201);
         assert_eq!(booking["state"], "PENDING");
