@@ -56,6 +56,11 @@ fn check_store_format(store: &str, found: i64) -> Result<()> {
     Ok(())
 }
 
+/// How an event's JSON says that it belongs to this saga. None of its signs is special in a pattern.
+fn mark_of(saga: uuid::Uuid) -> String {
+    format!(r#""correlationid":"{saga}""#)
+}
+
 /// Sorts after every ASCII key that starts with `prefix`.
 fn end_of(prefix: &str) -> String {
     format!("{prefix}\u{7f}")

@@ -8,6 +8,8 @@ use crate::MemberId;
 pub const SIGN_IN_PATH: &str = "/internal/member/sign-in";
 pub const REFRESH_PATH: &str = "/internal/member/refresh";
 pub const SIGN_OUT_PATH: &str = "/internal/member/sign-out";
+/// Whose events the caller may see.
+pub const CIRCLES_PATH: &str = "/internal/member/circles";
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Credentials {

@@ -3,6 +3,7 @@
 mod desk;
 mod domain;
 mod http;
+mod live;
 mod projection;
 mod queries;
 mod reactions;
@@ -22,6 +23,11 @@ pub fn blueprint() -> Blueprint {
         .publishes::<ScheduleEvent>()
         .publishes::<AgendaEvent>()
         .publishes::<WaitingListEvent>()
+        .shows(live::booking)
+        .shows(live::waiting_entry)
+        .shows(live::rules)
+        .shows(live::facility)
+        .ends_saga("booking", &["SessionCreateSucceeded", "SessionCreateFailed"])
         .migration("0001_bookings", include_str!("../migrations/0001_bookings.sql"))
         .project(projection::booking_rows)
         .project(projection::waiting_row)

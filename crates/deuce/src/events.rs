@@ -1,4 +1,4 @@
-//! `deuce events`: every service's events, merged by time.
+//! `deuce events`: every service's events, merged by time, or one saga as a timeline.
 
 use std::{
     collections::VecDeque,
@@ -7,10 +7,15 @@ use std::{
     time::Duration,
 };
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
+use deuce_backends::Backend;
 use deuce_kernel::Envelope;
-use deuce_runtime::ports::Tail;
+use deuce_runtime::{
+    observe::{Hop, MOST_SAGA_EVENTS, search_saga, timeline},
+    ports::Tail,
+};
+use futures::future::try_join_all;
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::mpsc;
 use uuid::Uuid;
@@ -30,7 +35,7 @@ pub struct Options {
     /// Only events of these types, such as RequestOpened
     #[arg(long = "type", env = "DEUCE_TYPE", value_delimiter = ',')]
     types: Vec<String>,
-    /// Only the events of this saga (their correlation id)
+    /// Print this saga as a timeline, and end. Its id is a write's Deuce-Saga-Id header
     #[arg(long, env = "DEUCE_SAGA")]
     saga: Option<Uuid>,
     /// Print each event as one line of CloudEvents JSON
@@ -43,6 +48,9 @@ pub struct Options {
 
 pub async fn run(options: Options) -> Result<()> {
     let backend = options.storage.open_beside().await?;
+    if let Some(saga) = options.saga {
+        return print_saga(&options, &*backend, saga).await;
+    }
     let services =
         if options.service.is_empty() { services::names() } else { options.service.clone() };
     let mut sources: Vec<_> =
@@ -73,10 +81,41 @@ pub async fn run(options: Options) -> Result<()> {
     }
 }
 
+/// Reads the event stores, since the streams keep only what is recent.
+async fn print_saga(options: &Options, backend: &dyn Backend, saga: Uuid) -> Result<()> {
+    let search = async |service| search_saga(&*backend.store(service), saga).await;
+    let found = try_join_all(services::names().into_iter().map(search)).await?;
+    if found.iter().any(|events| events.len() == MOST_SAGA_EVENTS) {
+        eprintln!("Only {MOST_SAGA_EVENTS} events of each service are shown.");
+    }
+    let hops = timeline(found.concat());
+    ensure!(!hops.is_empty(), "no event belongs to the saga {saga}");
+
+    let Envelope { time, traceparent, .. } = &*hops[0].event;
+    let heading = format!("saga {saga}  at {time:.3}  trace {:032x}", traceparent.trace_id);
+    let lines =
+        hops.iter().filter(|hop| options.wants(&hop.event)).map(|hop| options.hop_line(hop));
+    for line in (!options.json).then_some(heading).into_iter().chain(lines) {
+        if writeln!(stdout(), "{line}").is_err() {
+            break;
+        }
+    }
+    Ok(())
+}
+
 impl Options {
     fn wants(&self, event: &Envelope) -> bool {
         (self.types.is_empty() || self.types.contains(&event.name))
-            && self.saga.is_none_or(|saga| saga == event.correlation_id)
+            && (self.service.is_empty() || self.service.contains(&event.service()))
+    }
+
+    fn hop_line(&self, Hop { service, at_millis, hop_millis, event }: &Hop) -> String {
+        if self.json {
+            return event.to_json();
+        }
+        let hop = hop_millis.map(|millis| format!("{millis:+.1} ms")).unwrap_or_default();
+        let Envelope { name, subject, version, .. } = &**event;
+        format!("{at_millis:>8.1} ms  {hop:>10}  {service:<15}  {name:<24}  {subject} v{version}")
     }
 
     fn line(&self, event: &Envelope) -> String {

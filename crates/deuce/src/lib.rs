@@ -1,10 +1,12 @@
 //! The `deuce` command: configuration, wiring and operator tasks.
 
+mod asyncapi;
 mod dead_letters;
 mod demo;
 mod events;
 mod keys;
 mod logging;
+mod otlp;
 pub mod serve;
 pub mod services;
 pub mod storage;
@@ -27,7 +29,7 @@ enum Command {
     /// Serve a sample club from a scratch folder
     Demo(demo::Options),
     /// Run services
-    Serve(serve::Options),
+    Serve(Box<serve::Options>),
     /// Follow the events
     Events(events::Options),
     /// List, retry or drop the events that a service could not handle
@@ -43,7 +45,7 @@ impl Cli {
         self.logging.install()?;
         match self.command {
             Command::Demo(options) => demo::run(options).await,
-            Command::Serve(options) => serve::run(options).await,
+            Command::Serve(options) => serve::run(*options).await,
             Command::Events(options) => events::run(options).await,
             Command::DeadLetters(command) => dead_letters::run(command).await,
             Command::Keys(command) => keys::run(command),

@@ -2,23 +2,17 @@
 
 use axum::{
     body::Body,
-    extract::{FromRequestParts, Request, State},
-    http::{Method, request::Parts},
+    extract::{Request, State},
+    http::Method,
     response::{IntoResponse, Response},
 };
-use deuce_contracts::member::Role;
-use deuce_kernel::{Refusal, ensure};
 use deuce_runtime::{
     DeadLetter, Error, Result,
-    http::{API_ROOT, List, Page, Path, Query, Reply, dead_letters_path, read_body},
-    ports::Api,
+    http::{API_ROOT, List, Page, Path, Query, Reply, dead_letters_path},
 };
-use serde::{Deserialize, de::DeserializeOwned};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use crate::Gateway;
-
-const LARGEST_ANSWER: usize = 64 << 20;
+use crate::{Gateway, inquiries::read_json, viewer::Operator};
 
 pub fn routes() -> OpenApiRouter<Gateway> {
     let routes = OpenApiRouter::new()
@@ -44,7 +38,7 @@ async fn list_dead_letters(
         if !answer.status().is_success() {
             return Ok(answer);
         }
-        let list: List<DeadLetter> = json(answer).await?;
+        let list: List<DeadLetter> = read_json(answer.into_body()).await?;
         has_more |= list.next_cursor.is_some();
         items.extend(list.items);
     }
@@ -91,38 +85,6 @@ impl Gateway {
     }
 }
 
-/// A token holds no role, so the member service is asked for it.
-struct Operator;
-
-impl FromRequestParts<Gateway> for Operator {
-    type Rejection = Response;
-
-    async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, Response> {
-        #[derive(Deserialize)]
-        struct Me {
-            role: Role,
-        }
-        let check = async {
-            let principal = Some(gateway.tokens.bearer(&parts.headers)?);
-            gateway.limits.admit(principal, &parts.extensions)?;
-            let me = request(Method::GET, &format!("{API_ROOT}/me"))?;
-            let answer = gateway.upstreams.call(principal, me).await;
-            if !answer.status().is_success() {
-                return Ok(Err(answer));
-            }
-            ensure(json::<Me>(answer).await?.role == Role::Operator, || {
-                Refusal::forbidden("forbidden", "only an operator can do this")
-            })?;
-            Ok(Ok(Self))
-        };
-        check.await.map_err(Error::into_response)?
-    }
-}
-
 fn request(method: Method, path: &str) -> Result<Request> {
     Request::builder().method(method).uri(path).body(Body::empty()).map_err(Error::internal)
-}
-
-async fn json<T: DeserializeOwned>(answer: Response) -> Result<T> {
-    Ok(serde_json::from_slice(&read_body(answer.into_body(), LARGEST_ANSWER).await?)?)
 }

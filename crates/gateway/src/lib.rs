@@ -7,12 +7,18 @@ mod dead_letters;
 mod docs;
 mod guard;
 mod health;
+mod inquiries;
 mod keys;
+mod live;
+mod measure;
+mod metrics;
+mod operations;
 mod rate_limit;
 mod route_table;
 mod tokens;
 mod upstream;
 mod upstreams;
+mod viewer;
 
 use std::sync::Arc;
 
@@ -26,6 +32,8 @@ use deuce_runtime::{Result, http::method_not_allowed};
 pub use guard::behind_gateway;
 pub use health::probes;
 pub use keys::{GatewaySecret, SigningKeys, create_keys};
+pub use measure::measured;
+pub use metrics::open_metrics;
 pub use rate_limit::RateLimits;
 use tokens::Tokens;
 pub use upstream::{Location, Upstream};
@@ -38,11 +46,17 @@ pub struct Gateway {
     upstreams: Arc<Upstreams>,
     tokens: Arc<Tokens>,
     limits: Arc<RateLimits>,
+    hub: Arc<live::Hub>,
 }
 
 impl Gateway {
     pub fn new(upstreams: Arc<Upstreams>, keys: SigningKeys, limits: RateLimits) -> Self {
-        Self { upstreams, tokens: Arc::new(Tokens::new(keys)), limits: Arc::new(limits) }
+        Self {
+            upstreams,
+            tokens: Arc::new(Tokens::new(keys)),
+            limits: Arc::new(limits),
+            hub: Arc::default(),
+        }
     }
 
     /// The gateway's own routes and every service's, as one document.
@@ -62,7 +76,7 @@ impl Gateway {
 }
 
 fn own_routes() -> OpenApiRouter<Gateway> {
-    auth::routes().merge(dead_letters::routes())
+    auth::routes().merge(dead_letters::routes()).merge(operations::routes())
 }
 
 async fn pass_on(State(gateway): State<Gateway>, request: Request) -> Result<Response> {

@@ -16,6 +16,8 @@ pub struct RouteTable(matchit::Router<Vec<Route>>);
 
 pub struct Route {
     method: Method,
+    /// Such as `/api/v1/clubs/{id}`.
+    pub template: String,
     pub is_public: bool,
     pub upstream: Arc<Upstream>,
 }
@@ -45,7 +47,12 @@ impl RouteTable {
                             .iter()
                             .flatten()
                             .any(|it| *it == SecurityRequirement::default());
-                        Some(Route { method, is_public, upstream: upstream.clone() })
+                        Some(Route {
+                            method,
+                            template: path.clone(),
+                            is_public,
+                            upstream: upstream.clone(),
+                        })
                     },
                 ));
             }

@@ -19,6 +19,7 @@ use axum::{
 use deuce_runtime::{
     Blueprint, Error, Result,
     http::{Principal, Problem, preferred_wait, read_body},
+    observe::trace,
 };
 use hyper_util::{
     client::legacy::{Client, connect::HttpConnector},
@@ -87,6 +88,10 @@ impl Upstream {
         Self { location, ..self }
     }
 
+    pub(crate) fn is_local(&self) -> bool {
+        matches!(self.location, Location::Local(_))
+    }
+
     pub fn breaker_state(&self) -> BreakerState {
         self.breaker.state()
     }
@@ -97,7 +102,8 @@ impl Upstream {
         request: Request,
     ) -> Response {
         // Read here, so that a slow client is never taken for a slow service.
-        let (parts, body) = request.into_parts();
+        let (mut parts, body) = request.into_parts();
+        trace::propagate(&mut parts.headers);
         let body = match read_body(body, self.body_limit).await {
             Ok(body) => body,
             Err(refusal) => return Problem::from(refusal).into_response(),

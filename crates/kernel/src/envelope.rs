@@ -71,7 +71,7 @@ impl Envelope {
             schema_version: E::SCHEMA_VERSION,
             correlation_id: cause.correlation_id,
             causation_id: cause.causation_id,
-            traceparent: cause.traceparent,
+            traceparent: TraceParent { span_id: TraceParent::span_id_of(id), ..cause.traceparent },
             data: event.payload(),
         }
     }
@@ -105,6 +105,14 @@ pub struct TraceParent {
     pub trace_id: u128,
     pub span_id: u64,
     pub sampled: bool,
+}
+
+impl TraceParent {
+    /// The span of an event, or of the request that starts a saga. So an event's `causationid`
+    /// also names its parent span.
+    pub fn span_id_of(event_or_saga: Uuid) -> u64 {
+        event_or_saga.as_u64_pair().1
+    }
 }
 
 impl fmt::Display for TraceParent {

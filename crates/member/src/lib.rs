@@ -8,6 +8,7 @@ mod codes;
 mod domain;
 mod enrolment;
 mod http;
+mod live;
 mod passwords;
 mod profiles;
 mod projection;
@@ -27,6 +28,8 @@ pub fn blueprint() -> Blueprint {
         .publishes::<MemberEvent>()
         .publishes::<domain::QuestionnaireEvent>()
         .publishes::<deuce_contracts::mail::AccessEvent>()
+        .shows(live::club)
+        .shows(live::member)
         .with(deuce_directory::copy)
         .migration("0001_member", include_str!("../migrations/0001_member.sql"))
         .project(projection::club_row)
@@ -34,5 +37,6 @@ pub fn blueprint() -> Blueprint {
         .react("forget", reactions::forget_an_erased_member)
         .routes(http::routes())
         .internal_routes(http::internal_routes())
+        .internal_routes(live::routes())
         .internal_routes(http::access::internal_routes())
 }

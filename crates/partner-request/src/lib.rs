@@ -3,6 +3,7 @@
 mod deadlines;
 mod domain;
 mod http;
+mod live;
 mod projection;
 mod queries;
 mod reactions;
@@ -19,6 +20,11 @@ pub fn blueprint() -> Blueprint {
         .with(deuce_directory::copy)
         .publishes::<RequestEvent>()
         .publishes::<PoolEvent>()
+        .shows(live::request)
+        .ends_saga(
+            "partner-request",
+            &["RequestOpened", "RequestAccepted", "RequestRevertPending", "RequestCancelled"],
+        )
         .migration("0002_requests", include_str!("../migrations/0002_requests.sql"))
         .project(projection::request_rows)
         .project(projection::rules_row)

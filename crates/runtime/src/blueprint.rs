@@ -11,6 +11,7 @@ use crate::{
     consumers::{Projections, Reactions},
     http,
     maintenance::Codec,
+    observe::{self, Audience},
     ports::Migration,
 };
 
@@ -19,6 +20,7 @@ pub struct Blueprint {
     pub(crate) name: &'static str,
     pub(crate) published: Vec<(Topic, &'static [EventType])>,
     pub(crate) codecs: Vec<Codec>,
+    pub(crate) observed: observe::Declared,
     pub(crate) migrations: Vec<Migration>,
     pub(crate) projections: Projections,
     pub(crate) reactions: Reactions,
@@ -43,6 +45,7 @@ impl Blueprint {
             name,
             published: vec![],
             codecs: vec![],
+            observed: observe::Declared::default(),
             migrations: vec![],
             projections: Projections::default(),
             reactions: Reactions::default(),
@@ -68,6 +71,18 @@ impl Blueprint {
         assert_eq!(E::TOPIC.service, self.name, "a service publishes only its own events");
         self.published.push((E::TOPIC, E::TYPES));
         self.codecs.push(Codec::of::<E>());
+        self
+    }
+
+    /// Who sees these events at `GET /events`. Without this, only operators do.
+    pub fn shows<E: Event>(mut self, audience: fn(&Envelope, E) -> Audience) -> Self {
+        self.observed.audiences.add(audience);
+        self
+    }
+
+    /// The types of event with which a saga ends, so that its duration and outcome are measured.
+    pub fn ends_saga(mut self, saga: &'static str, events: &[&'static str]) -> Self {
+        self.observed.saga_ends.extend(events.iter().map(|event| (saga, *event)));
         self
     }
 

@@ -16,6 +16,7 @@ pub mod http;
 mod journal;
 mod lifecycle;
 pub mod maintenance;
+pub mod observe;
 pub mod ports;
 mod reads;
 mod records;

@@ -194,8 +194,12 @@ impl Service {
                 Ok(events) => {
                     pauses = Pauses::default();
                     self.feed().announce(&events);
+                    self.observer().published(events);
                 }
-                Err(error) => pauses.after("follow events", &error).await,
+                Err(error) => {
+                    pauses.after("follow events", &error).await;
+                    self.observer().may_have_missed_events();
+                }
             }
         }
     }

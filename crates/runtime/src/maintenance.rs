@@ -13,6 +13,7 @@ use uuid::Uuid;
 use crate::{
     Blueprint, Clock, Error, Result, Row, Service,
     consumers::Projections,
+    observe::Observer,
     ports::{EventStore, Group, Migration, Ports, Record},
 };
 
@@ -89,7 +90,8 @@ impl Blueprint {
 
     /// Nothing is started. `ports` is where projections look up records.
     pub fn replay(&self, ports: Ports) -> Replay {
-        let idle = Service::assemble(self.name, ports, Clock::default(), vec![], vec![]);
+        let observer = Observer::new(Default::default(), &[]);
+        let idle = Service::assemble(self.name, ports, Clock::default(), observer, vec![], vec![]);
         Replay { idle, projections: self.projections.clone() }
     }
 }

@@ -15,6 +15,7 @@ use crate::{
     http,
     journal::Journal,
     lifecycle::Lifecycle,
+    observe::Observer,
     ports::{Api, Ports},
 };
 
@@ -31,6 +32,7 @@ struct Parts {
     journal: Journal,
     records: Records,
     feed: Arc<Feed>,
+    observer: Observer,
     projectors: Vec<Arc<Consumer>>,
     reactors: Vec<Arc<Consumer>>,
     lifecycle: Lifecycle,
@@ -43,7 +45,8 @@ impl Service {
         let Blueprint { name, projections, reactions, .. } = blueprint;
         let projectors = Self::projectors_of(name, &projections);
         let reactors = Consumer::for_each_source(&format!("{name}.reactions"), Arc::new(reactions));
-        let service = Self::assemble(name, ports, clock, projectors, reactors);
+        let observer = Observer::new(blueprint.observed, &blueprint.published);
+        let service = Self::assemble(name, ports, clock, observer, projectors, reactors);
         service.launch(blueprint.migrations, blueprint.first_tasks, blueprint.jobs);
         let routes = Router::from(blueprint.routes).merge(blueprint.internal_routes);
         let router = http::serve(&service, routes, blueprint.body_limit);
@@ -58,6 +61,7 @@ impl Service {
         name: &'static str,
         ports: Ports,
         clock: Clock,
+        observer: Observer,
         projectors: Vec<Arc<Consumer>>,
         reactors: Vec<Arc<Consumer>>,
     ) -> Self {
@@ -69,6 +73,7 @@ impl Service {
             ports,
             api: OnceLock::new(),
             feed: Arc::default(),
+            observer,
             projectors,
             reactors,
             lifecycle: Lifecycle::default(),
@@ -117,6 +122,10 @@ impl Service {
 
     pub(crate) fn feed(&self) -> &Arc<Feed> {
         &self.0.feed
+    }
+
+    pub(crate) fn observer(&self) -> &Observer {
+        &self.0.observer
     }
 
     pub(crate) fn projectors(&self) -> &[Arc<Consumer>] {

@@ -113,6 +113,11 @@ impl Call {
         self.header("Idempotency-Key", key)
     }
 
+    /// For an answer that is read as it comes.
+    pub async fn open(self) -> reqwest::Response {
+        self.0.send().await.expect("the server should answer")
+    }
+
     /// For when the server may be gone.
     pub async fn attempt(self) -> reqwest::Result<Answer> {
         let response = self.0.send().await?;

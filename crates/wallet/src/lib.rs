@@ -3,6 +3,7 @@
 mod domain;
 mod export;
 mod http;
+mod live;
 mod notes;
 mod projection;
 mod queries;
@@ -19,6 +20,9 @@ pub fn blueprint() -> Blueprint {
         .publishes::<FeeEvent>()
         .publishes::<TransferEvent>()
         .publishes::<WalletPolicyEvent>()
+        .shows(live::account)
+        .shows(live::transfer)
+        .ends_saga("transfer", &["TransferCompleted", "TransferFailed"])
         .migration("0001_wallet", include_str!("../migrations/0001_wallet.sql"))
         .project(projection::account_rows)
         .react("settle-fee", reactions::settle_fee)

@@ -1,9 +1,10 @@
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
+use deuce_kernel::Envelope;
 use deuce_runtime::{
     Batcher, Result,
-    ports::{Bus, Dependency, Group, Head, Position, Subscription, Tail},
+    ports::{Bus, Dependency, Group, Head, Position, RelayState, Subscription, Tail},
 };
 use futures::future::try_join_all;
 use tokio_util::sync::CancellationToken;
@@ -96,5 +97,17 @@ impl Bus for RedisBus {
 
     async fn handled(&self, group: &Group) -> Result<Position> {
         Ok(self.groups.call(group.source).await?.get(&group.name).copied().unwrap_or(0))
+    }
+
+    async fn lag(&self, group: &Group) -> Result<Duration> {
+        self.streams.of(group.source).age_after(self.handled(group).await?).await
+    }
+
+    async fn relay_state(&self) -> Result<RelayState> {
+        self.streams.of(self.service).relay_state().await
+    }
+
+    async fn recent(&self, limit: usize) -> Result<Vec<Arc<Envelope>>> {
+        self.streams.of(self.service).recent(limit).await
     }
 }

@@ -1,9 +1,14 @@
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
 use async_trait::async_trait;
+use deuce_kernel::Envelope;
 use deuce_runtime::{
     Result, outlast_outages,
-    ports::{Bus, Dependency, Group, Head, Position, Subscription, Tail},
+    ports::{Bus, Dependency, Group, Head, Position, RelayState, Subscription, Tail},
 };
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -41,10 +46,12 @@ impl InProcessBus {
         self.groups.lock().entry((group.name.clone(), group.source)).or_default().clone()
     }
 
+    fn mirror_group(&self) -> Group {
+        Group { name: "redis-mirror".to_owned(), source: self.service, aggregates: vec![] }
+    }
+
     async fn copy_to(&self, streams: &Streams) -> Result<()> {
-        let group =
-            Group { name: "redis-mirror".to_owned(), source: self.service, aggregates: vec![] };
-        let mut subscription = self.subscribe(&group).await?;
+        let mut subscription = self.subscribe(&self.mirror_group()).await?;
         loop {
             if let Some(delivery) = subscription.next().await? {
                 outlast_outages("publish to Redis", || {
@@ -101,5 +108,25 @@ impl Bus for InProcessBus {
 
     async fn handled(&self, group: &Group) -> Result<Position> {
         Ok(self.progress(group).lock().handled.0)
+    }
+
+    async fn lag(&self, group: &Group) -> Result<Duration> {
+        let waiting = self.logs[group.source].stored_after(self.handled(group).await?, 1).await?;
+        let stored_at = waiting.first().and_then(|entry| entry.commit.get_timestamp());
+        Ok(stored_at.and_then(|at| SystemTime::from(at).elapsed().ok()).unwrap_or_default())
+    }
+
+    async fn relay_state(&self) -> Result<RelayState> {
+        let lag = match self.mirror {
+            Some(_) => self.lag(&self.mirror_group()).await?,
+            None => Duration::ZERO,
+        };
+        Ok(RelayState { lag: Some(lag), entries: 0 })
+    }
+
+    async fn recent(&self, limit: usize) -> Result<Vec<Arc<Envelope>>> {
+        let log = &self.logs[self.service];
+        let entries = log.stored_after(log.last().saturating_sub(limit as u64), limit).await?;
+        Ok(entries.into_iter().flat_map(|entry| entry.events).rev().take(limit).collect())
     }
 }

@@ -8,12 +8,13 @@ use deuce_runtime::{
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Params, params, types::Type};
 use serde::de::DeserializeOwned;
+use uuid::Uuid;
 
 use super::{
     database::Database,
     log::{Entry, Log},
 };
-use crate::{STORE_FORMAT, check_store_format, end_of};
+use crate::{STORE_FORMAT, check_store_format, end_of, mark_of};
 
 /// `@` stands for the service, so that each has tables of its own.
 const SCHEMA: &str = "
@@ -263,6 +264,28 @@ impl EventStore for SqliteStore {
             tables.commits(connection, clauses, page.clone())
         });
         Ok(commits.await?.into_iter().map(|(_, commit)| commit).collect())
+    }
+
+    /// A part at a time, so that commands get their turns on the connections.
+    async fn search(&self, saga: Uuid, limit: usize) -> Result<Vec<Commit>> {
+        const PART: usize = 2000;
+        let mut found = vec![];
+        for start in (0..=self.0.last() as i64).step_by(PART) {
+            let (tables, values) =
+                (self.0.tables.clone(), (start, start + PART as i64, mark_of(saga)));
+            let clauses = "WHERE position >= ? AND position < ? AND instr(events, ?)";
+            found.extend(
+                self.0
+                    .events
+                    .read(move |connection| tables.commits(connection, clauses, values))
+                    .await?,
+            );
+            if found.len() >= limit {
+                break;
+            }
+        }
+        found.truncate(limit);
+        Ok(in_order(found))
     }
 
     async fn get_records(&self, keys: &[String]) -> Result<Vec<Record>> {

@@ -8,6 +8,7 @@ mod waiting_list;
 mod wishes;
 
 use std::sync::Arc;
+pub use views::{BookingView, ScheduledBooking};
 
 use deuce_contracts::{ClubId, member::Club};
 use deuce_directory::Caller;

@@ -76,9 +76,13 @@ pub struct ScheduledBooking {
 
 impl ScheduledBooking {
     pub fn new(booking: &Booking, caller: &Caller, club: &Club) -> Self {
-        let Booking { booking_id, court_id, slot, state, .. } = *booking;
         let players = is_concerned(caller, booking, club).then(|| booking.players.clone());
-        Self { booking_id, court_id, slot, state, players }
+        Self { players, ..Self::without_players(booking) }
+    }
+
+    pub fn without_players(booking: &Booking) -> Self {
+        let Booking { booking_id, court_id, slot, state, .. } = *booking;
+        Self { booking_id, court_id, slot, state, players: None }
     }
 }
 

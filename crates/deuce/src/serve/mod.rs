@@ -1,6 +1,7 @@
 //! `deuce serve`: runs any subset of the services behind one port.
 
 mod first_operator;
+mod observers;
 mod options;
 mod wiring;
 
@@ -11,6 +12,7 @@ use axum::serve::ListenerExt;
 use deuce_backends::Backend;
 use deuce_runtime::{Clock, Service, ports::Api};
 use futures::future::{join_all, try_join_all};
+use observers::{Observers, ending_streams};
 pub use options::Options;
 use tokio::{net::TcpListener, task::JoinHandle};
 use tokio_util::sync::CancellationToken;
@@ -38,6 +40,7 @@ pub struct Server {
     address: SocketAddr,
     services: Vec<Service>,
     api: Arc<dyn Api>,
+    observers: Observers,
     draining: CancellationToken,
     http: JoinHandle<std::io::Result<()>>,
     /// Keeps the data folder locked.
@@ -50,17 +53,19 @@ impl Server {
         let listener = TcpListener::bind(options.listen).await;
         let listener = listener.with_context(|| format!("cannot listen on {}", options.listen))?;
         let address = listener.local_addr()?;
-        let Wiring { services, api, router, backend } =
+        let Wiring { services, api, router, metrics, backend } =
             Wiring::new(options, address, clock).await?;
 
+        let observers = Observers::start(&options.observers, metrics).await?;
         let draining = CancellationToken::new();
+        let router = ending_streams(router, draining.clone());
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let serving =
             axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>());
         let http = tokio::spawn(
             serving.with_graceful_shutdown(draining.clone().cancelled_owned()).into_future(),
         );
-        Ok(Self { address, services, api, draining, http, _backend: backend })
+        Ok(Self { address, services, api, observers, draining, http, _backend: backend })
     }
 
     pub async fn started(&self) -> Result<()> {
@@ -81,6 +86,7 @@ impl Server {
         self.draining.cancel();
         tokio::time::timeout(DRAIN_PATIENCE, self.http).await.ok();
         join_all(self.services.iter().map(Service::stop)).await;
+        self.observers.stop().await;
     }
 }
 

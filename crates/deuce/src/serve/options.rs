@@ -16,6 +16,8 @@ pub struct Options {
     pub listen: SocketAddr,
     #[command(flatten)]
     pub storage: Storage,
+    #[command(flatten)]
+    pub observers: super::observers::Options,
     /// Where a service in another process listens. Name a service once for each replica
     #[arg(long, env = "DEUCE_UPSTREAM", value_name = "SERVICE=URL", value_delimiter = ',', value_parser = upstream)]
     pub upstream: Vec<(&'static str, Uri)>,

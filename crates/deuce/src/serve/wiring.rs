@@ -7,17 +7,21 @@ use axum::Router;
 use deuce_backends::Backend;
 use deuce_gateway::{
     Gateway, GatewaySecret, Location, RateLimits, SigningKeys, Upstream, Upstreams, behind_gateway,
-    create_keys, probes,
+    create_keys, measured, open_metrics, probes,
 };
 use deuce_runtime::{Clock, Service, ports::Api};
 
 use super::{Options, first_operator, options::Switch};
-use crate::services::{self, GATEWAY};
+use crate::{
+    asyncapi,
+    services::{self, GATEWAY},
+};
 
 pub struct Wiring {
     pub services: Vec<Service>,
     pub api: Arc<dyn Api>,
     pub router: Router,
+    pub metrics: Router,
     pub backend: Option<Arc<dyn Backend>>,
 }
 
@@ -57,13 +61,16 @@ impl Wiring {
         let upstreams = Arc::new(Upstreams::new(upstreams)?);
         let api: Arc<dyn Api> = upstreams.clone();
         services.iter().for_each(|service| service.connect(&api));
+        let metrics = open_metrics(upstreams.clone());
         let router = if options.runs(GATEWAY) {
             let limits = RateLimits::new(options.rate_limit == Switch::On);
-            Gateway::new(upstreams, SigningKeys::read(&keys)?, limits).router()?
+            let gateway = Gateway::new(upstreams.clone(), SigningKeys::read(&keys)?, limits);
+            let streams = asyncapi::routes(&services::blueprints(), &options.storage.namespace);
+            measured(gateway.router()?.merge(streams), upstreams)
         } else {
             behind_gateway(routers, secret)
         };
-        Ok(Self { router: router.merge(probes(services.clone())), services, api, backend })
+        Ok(Self { router: router.merge(probes(services.clone())), metrics, services, api, backend })
     }
 }
 

@@ -7,6 +7,7 @@ mod conventions;
 mod court;
 mod gateway;
 mod members;
+mod observe;
 mod operator;
 mod processes;
 mod stores;

@@ -12,6 +12,7 @@ use deuce_runtime::{
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
 
 use super::{find, views::PartnerRequestView};
 use crate::{
@@ -78,6 +79,8 @@ pub struct PartnerRequestStep {
     version: u64,
     #[schema(value_type = String, format = DateTime)]
     time: Timestamp,
+    /// An operator can open the whole saga at `/sagas/{id}`.
+    saga_id: Uuid,
     state: RequestState,
     date: Day,
     start_time: TimeOfDay,
@@ -93,6 +96,7 @@ impl PartnerRequestStep {
             r#type: event.name(),
             version: envelope.version,
             time: envelope.time,
+            saga_id: envelope.correlation_id,
             state: request.state,
             date: slot.date,
             start_time: slot.start_time,

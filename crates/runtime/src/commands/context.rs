@@ -7,12 +7,12 @@ use std::{
     time::Duration,
 };
 
-use deuce_kernel::{Aggregate, Cause, Event, TraceParent};
+use deuce_kernel::{Aggregate, Cause, Event};
 use parking_lot::Mutex;
 use uuid::Uuid;
 
 use super::{Outcome, draft::Instruction, turns::Turns};
-use crate::{Result, Service, feed::Watch};
+use crate::{Result, Service, feed::Watch, observe::trace};
 
 /// Longer than a relay counts as live, so a reader who could miss the write knows to wait.
 const PUBLICATION_PATIENCE: Duration = Duration::from_secs(2);
@@ -74,8 +74,8 @@ impl Context {
     /// The start of a saga, as a scheduled job makes one.
     pub fn new(service: &Service) -> Self {
         let saga = Uuid::now_v7();
-        let traceparent =
-            TraceParent { trace_id: rand::random(), span_id: rand::random(), sampled: true };
+        // That the trace has the saga's id says that no request's span is above its events.
+        let traceparent = trace::start(saga.as_u128(), rand::random());
         Self::caused_by(service, Cause { correlation_id: saga, causation_id: saga, traceparent })
     }
 

@@ -146,6 +146,7 @@ impl<A: Aggregate> Turns<A> {
                 }
                 let before = std::mem::replace(&mut stream.head, head).version;
                 stream.note(&commit);
+                service.observer().instruments.stored(service, &commit.events);
                 stream.snapshot_if_due(service, &name, before);
             } else if !current && stream.catch_up(service, &name).await? {
                 current = true;

@@ -19,6 +19,7 @@ use crate::{
     Error, Result, Service,
     backoff::Pauses,
     commands::{Publication, Unpublished},
+    observe::trace,
     outlast_outages,
     ports::{Delivery, Group, Position},
 };
@@ -138,6 +139,7 @@ impl Consumer {
                 None => return Ok(()),
             }
         }
-        DeadLetter::set_aside(service, &self.group, event, &error).await
+        trace::within(event.traceparent, DeadLetter::set_aside(service, &self.group, event, &error))
+            .await
     }
 }

@@ -11,6 +11,7 @@ use super::{Failure, Handler};
 use crate::{
     Context, Result, Service,
     commands::{Key, Unpublished},
+    observe::trace,
 };
 
 /// The context in which a service reacts to one event.
@@ -74,6 +75,7 @@ impl Handler for Reactions {
                     ..Context::caused_by(service, event.as_cause())
                 };
                 let reacting = react(Reaction { context, envelope: event.clone() });
+                let reacting = trace::within(event.traceparent, reacting);
                 reactions
                     .push(async move { reacting.await.err().map(|error| (event.clone(), error)) });
             }

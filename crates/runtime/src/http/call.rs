@@ -50,14 +50,11 @@ impl FromRequestParts<Service> for Call {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self> {
-        let mut context = Context::new(service);
+        let cause =
+            parts.extensions.get().ok_or_else(|| Error::internal("the call is untraced"))?;
+        let mut context = Context::caused_by(service, *cause);
         context.key = parts.extensions.get::<Key>().cloned();
         context.expected = expected_versions(&parts.headers);
-        if let Some(traceparent) =
-            list(&parts.headers, "traceparent").find_map(|text| text.parse().ok())
-        {
-            context.cause.traceparent = traceparent;
-        }
         Ok(Self { context, wait: preferred_wait(&parts.headers) })
     }
 }

@@ -8,6 +8,7 @@ mod openapi;
 mod page;
 mod problem;
 mod reply;
+mod traced;
 
 use axum::{
     Router,
@@ -25,7 +26,7 @@ pub use problem::{Problem, method_not_allowed, no_such_route};
 pub use reply::Reply;
 use uuid::Uuid;
 
-use crate::{Result, Service};
+use crate::{Result, Service, observe};
 
 pub const API_ROOT: &str = "/api/v1";
 pub const BODY_LIMIT: usize = 1 << 20;
@@ -47,11 +48,21 @@ pub(crate) fn serve(service: &Service, routes: Router<Service>, body_limit: usiz
         .layer(from_fn_with_state((service.clone(), body_limit), admit))
         .layer(DefaultBodyLimit::max(body_limit))
         .route(&health_path(service.name()), get(health))
+        .merge(observe::routes(service.name()))
         .with_state(service.clone())
 }
 
 async fn admit(
     State((service, body_limit)): State<(Service, usize)>,
+    request: Request,
+    next: Next,
+) -> Response {
+    traced::run(&service, request, |request| answer(&service, body_limit, request, next)).await
+}
+
+async fn answer(
+    service: &Service,
+    body_limit: usize,
     request: Request,
     next: Next,
 ) -> Result<Response> {

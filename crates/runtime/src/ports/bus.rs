@@ -1,4 +1,4 @@
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use deuce_kernel::Envelope;
@@ -30,6 +30,22 @@ pub trait Bus: Dependency {
 
     /// The position up to which a group has acknowledged everything.
     async fn handled(&self, group: &Group) -> Result<Position>;
+
+    /// How long the oldest event that a group has not acknowledged has waited.
+    async fn lag(&self, group: &Group) -> Result<Duration>;
+
+    async fn relay_state(&self) -> Result<RelayState>;
+
+    /// This service's latest events: about `limit` of them, in no promised order.
+    async fn recent(&self, limit: usize) -> Result<Vec<Arc<Envelope>>>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct RelayState {
+    /// How long ago the relay last had nothing left to publish. `None` if it has never run.
+    pub lag: Option<Duration>,
+    /// How many entries the stream holds in Redis for the services.
+    pub entries: u64,
 }
 
 /// The replicas of one consumer, which share the events of one source between them.

@@ -27,6 +27,9 @@ pub trait EventStore: Dependency {
     /// Pages through every commit, one whole stream after another.
     async fn scan(&self, after: Option<&StreamPosition>, limit: usize) -> Result<Vec<Commit>>;
 
+    /// Up to `limit` commits with an event of this saga. It reads through the whole store.
+    async fn search(&self, saga: Uuid, limit: usize) -> Result<Vec<Commit>>;
+
     async fn get_records(&self, keys: &[String]) -> Result<Vec<Record>>;
 
     /// Pages through the records whose keys start with `prefix` and sort after `after`.

@@ -39,7 +39,14 @@ pub async fn client(url: &str) -> anyhow::Result<Client> {
 async fn run<T: Send + 'static>(
     call: impl Future<Output = mongodb::error::Result<T>> + Send + 'static,
 ) -> Result<T> {
-    let ended = tokio::time::timeout(PATIENCE, tokio::spawn(call)).await;
+    run_within(PATIENCE, call).await
+}
+
+async fn run_within<T: Send + 'static>(
+    patience: Duration,
+    call: impl Future<Output = mongodb::error::Result<T>> + Send + 'static,
+) -> Result<T> {
+    let ended = tokio::time::timeout(patience, tokio::spawn(call)).await;
     ended
         .map_err(|_| Error::unavailable(NAME, "no answer in time"))?
         .map_err(Error::internal)?

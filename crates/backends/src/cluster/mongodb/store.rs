@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::{collections::HashSet, time::Duration};
 
 use async_trait::async_trait;
 use deuce_runtime::{
@@ -14,15 +14,17 @@ use mongodb::{
     options::{FindOptions, Hint, IndexOptions},
 };
 use serde::{Serialize, de::DeserializeOwned};
+use uuid::Uuid;
 
 use super::{
     NAME,
     documents::{CommitDocument, RecordDocument, place},
-    run, snapshot,
+    run, run_within, snapshot,
 };
-use crate::{STORE_FORMAT, end_of};
+use crate::{STORE_FORMAT, end_of, mark_of};
 
 const DUPLICATE_KEY: i32 = 11000;
+const SEARCH_PATIENCE: Duration = Duration::from_secs(600);
 
 #[derive(Clone)]
 pub struct MongoStore {
@@ -192,6 +194,16 @@ impl EventStore for MongoStore {
     async fn scan(&self, after: Option<&StreamPosition>, limit: usize) -> Result<Vec<Commit>> {
         let after = after.map(|after| place(&after.stream, after.sequence)).unwrap_or_default();
         self.commits("_id", doc! { "_id": { "$gt": after } }, limit).await
+    }
+
+    async fn search(&self, saga: Uuid, limit: usize) -> Result<Vec<Commit>> {
+        let (commits, filter) =
+            (self.commits.clone(), doc! { "events": { "$regex": mark_of(saga) } });
+        let found = run_within(SEARCH_PATIENCE, async move {
+            let find = commits.find(filter).limit(limit as i64).max_time(SEARCH_PATIENCE);
+            find.await?.try_collect::<Vec<_>>().await
+        });
+        found.await?.into_iter().map(CommitDocument::into_commit).collect()
     }
 
     async fn get_records(&self, keys: &[String]) -> Result<Vec<Record>> {

@@ -1,6 +1,6 @@
 //! Events as stream entries, and entry ids as positions.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use deuce_kernel::Envelope;
 use deuce_runtime::ports::Position;
@@ -13,6 +13,11 @@ pub fn position(id: &str) -> Position {
     let (millis, sequence) = id.split_once('-').unwrap_or_default();
     let number = |text: &str| text.parse::<u64>().unwrap_or(0);
     number(millis) << SEQUENCE_BITS | number(sequence)
+}
+
+/// When Redis added the entry, by its own clock.
+pub fn added_at(id: &str) -> Duration {
+    Duration::from_millis(position(id) >> SEQUENCE_BITS)
 }
 
 pub fn id_at(position: Position) -> String {

@@ -7,6 +7,7 @@
 //! | `deuce:{service}:lease` | the replica that relays |
 //! | `deuce:{service}:live` | for a moment, that the relay was up to date |
 
+mod backlog;
 mod entries;
 mod group;
 mod lease;

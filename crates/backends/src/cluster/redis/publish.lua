@@ -19,6 +19,8 @@ end
 redis.call("HINCRBY", relay, "added", (#ARGV - 5) / 4)
 redis.call("HSET", relay, "position", new_position)
 
+-- The relay's lag counts from when it was last up to date, or else from its start.
+redis.call(live_millis ~= "0" and "HSET" or "HSETNX", relay, "current", redis.call("TIME")[1])
 if live_millis ~= "0" then
   redis.call("HSET", relay, "complete", 1)
   redis.call("SET", live, 1, "PX", live_millis)
