@@ -65,6 +65,18 @@ checked_text!(Currency, "a three-letter ISO 4217 code", example = "EUR", |text| 
     is_code.then(|| text.to_ascii_uppercase())
 });
 
+impl Currency {
+    /// How many digits its minor units have, by ISO 4217.
+    pub fn decimals(&self) -> u32 {
+        match &**self {
+            "BIF" | "CLP" | "DJF" | "GNF" | "ISK" | "JPY" | "KMF" | "KRW" | "PYG" | "RWF"
+            | "UGX" | "VND" | "VUV" | "XAF" | "XOF" | "XPF" => 0,
+            "BHD" | "IQD" | "JOD" | "KWD" | "LYD" | "OMR" | "TND" => 3,
+            _ => 2,
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -27,6 +27,15 @@ pub struct Options {
     /// Whether to limit how fast one caller may call
     #[arg(long, env = "DEUCE_RATE_LIMIT", default_value = "on")]
     pub rate_limit: Switch,
+    /// Where members reach Deuce, such as https://club.example.org. Links in mails start with it
+    #[arg(long, env = "DEUCE_PUBLIC_URL", value_parser = public_url)]
+    pub public_url: Option<Uri>,
+    /// The mail server, as smtp://USER:PASSWORD@HOST:PORT or smtps://…. Without it, no mail is sent
+    #[arg(long, env = "DEUCE_SMTP_URL", hide_env_values = true)]
+    pub smtp_url: Option<String>,
+    /// The sender of mails, such as "Example Club <club@example.org>"
+    #[arg(long, env = "DEUCE_MAIL_FROM")]
+    pub mail_from: Option<String>,
     /// The first operator's e-mail address. Without it, the first start prints a set-up link
     #[arg(long, env = "DEUCE_ADMIN_EMAIL", hide_env_values = true, requires = "admin_password")]
     pub admin_email: Option<String>,
@@ -45,6 +54,12 @@ impl Options {
     pub fn runs(&self, service: &str) -> bool {
         self.services.is_empty() || self.services.contains(&service)
     }
+}
+
+fn public_url(text: &str) -> Result<Uri, &'static str> {
+    let is_site =
+        |url: &Uri| matches!(url.scheme_str(), Some("http" | "https")) && url.query().is_none();
+    text.parse().ok().filter(is_site).ok_or("expected a URL such as https://club.example.org")
 }
 
 fn upstream(text: &str) -> Result<(&'static str, Uri), String> {

@@ -11,7 +11,7 @@ use deuce_gateway::{
 };
 use deuce_runtime::{Clock, Service, ports::Api};
 
-use super::{Options, first_operator, options::Switch};
+use super::{Options, first_operator, mail, options::Switch};
 use crate::{
     asyncapi,
     services::{self, GATEWAY},
@@ -48,6 +48,7 @@ impl Wiring {
             let location = match backend.as_ref().filter(|_| options.runs(name)) {
                 Some(backend) => {
                     let blueprint = first_operator::arrange(blueprint, options, address);
+                    let blueprint = mail::arrange(blueprint, options)?;
                     let (service, router) =
                         Service::start(blueprint, backend.ports(name).await?, clock.clone());
                     services.push(service);

@@ -3,6 +3,7 @@
 #[macro_use]
 mod app;
 
+mod bulletin;
 mod conventions;
 mod court;
 mod gateway;
