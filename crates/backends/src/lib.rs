@@ -43,6 +43,12 @@ pub trait Backend: Send + Sync {
     /// How far one of a service's groups has got, whichever process runs it.
     async fn handled(&self, service: &'static str, group: &Group) -> Result<Position>;
 
+    /// Good enough for a progress bar.
+    async fn estimate_commits(&self, service: &'static str) -> Result<u64>;
+
+    /// The names of those that a service's read model has had.
+    async fn applied_migrations(&self, service: &'static str) -> Result<Vec<String>>;
+
     /// Deletes what is derived from a service's event store. The service must not be running.
     async fn discard_copies(&self, service: &'static str) -> Result<()>;
 }

@@ -1,12 +1,15 @@
 //! The `deuce` command: configuration, wiring and operator tasks.
 
 mod asyncapi;
+mod audit;
+mod backup;
 mod dead_letters;
 mod demo;
 mod events;
 mod keys;
 mod logging;
 mod otlp;
+mod progress;
 pub mod serve;
 pub mod services;
 pub mod storage;
@@ -32,6 +35,14 @@ enum Command {
     Serve(Box<serve::Options>),
     /// Follow the events
     Events(events::Options),
+    /// Check the promises against the stored events, and the read models against a replay
+    Audit(audit::Options),
+    /// Make read models equal a replay of the events, while they serve
+    Rebuild(audit::RebuildOptions),
+    /// Save every event, record and key in one file, while serving
+    Backup(backup::Options),
+    /// Fill empty stores from a backup of either backend
+    Restore(backup::Options),
     /// List, retry or drop the events that a service could not handle
     #[command(subcommand)]
     DeadLetters(dead_letters::Command),
@@ -47,6 +58,10 @@ impl Cli {
             Command::Demo(options) => demo::run(options).await,
             Command::Serve(options) => serve::run(*options).await,
             Command::Events(options) => events::run(options).await,
+            Command::Audit(options) => audit::run(options).await,
+            Command::Rebuild(options) => audit::rebuild(options).await,
+            Command::Backup(options) => backup::run(options).await,
+            Command::Restore(options) => backup::restore(options).await,
             Command::DeadLetters(command) => dead_letters::run(command).await,
             Command::Keys(command) => keys::run(command),
         }

@@ -6,11 +6,13 @@ use deuce_backends::{Backend, Cluster, ClusterUrls, Embedded, Streams};
 
 use crate::services;
 
+pub const DEFAULT_DATA_DIR: &str = "deuce-data";
+
 /// Where the data is. Not `Debug`: the URLs hold passwords.
 #[derive(Args, Clone)]
 pub struct Storage {
     /// The folder for the embedded backend's files, and for keys that Deuce makes itself
-    #[arg(long, env = "DEUCE_DATA_DIR", default_value = "deuce-data")]
+    #[arg(long, env = "DEUCE_DATA_DIR", default_value = DEFAULT_DATA_DIR)]
     pub data_dir: PathBuf,
     /// With --redis-url and --postgres-url, selects the cluster backend
     #[arg(long, env = "DEUCE_MONGODB_URL", hide_env_values = true)]

@@ -8,7 +8,7 @@ mod docs;
 mod guard;
 mod health;
 mod inquiries;
-mod keys;
+pub mod keys;
 mod live;
 mod measure;
 mod metrics;

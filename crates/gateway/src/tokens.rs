@@ -2,11 +2,12 @@ use axum::http::{HeaderMap, header::AUTHORIZATION};
 use deuce_contracts::MemberId;
 use deuce_kernel::{Refusal, ensure};
 use deuce_runtime::{Error, Result, http::Principal};
+use jiff::Timestamp;
 use jsonwebtoken::{Algorithm, Header, Validation, get_current_timestamp, jwk::JwkSet};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::SigningKeys;
+use crate::keys::{KeyRing, SigningKeys};
 
 pub const LIFETIME_SECONDS: u64 = 15 * 60;
 const ISSUER_AND_AUDIENCE: &str = "deuce";
@@ -25,7 +26,8 @@ struct Claims {
 pub struct Tokens {
     keys: SigningKeys,
     /// Checking a signature costs more than the rest of the gateway's work on a call.
-    verified: quick_cache::sync::Cache<String, (Principal, u64)>,
+    /// Each has its expiry, and the edition of the keys that it was checked with.
+    verified: quick_cache::sync::Cache<String, (Principal, u64, u64)>,
 }
 
 impl Tokens {
@@ -38,8 +40,9 @@ impl Tokens {
     }
 
     fn issue_at(&self, member: MemberId, iat: u64) -> Result<String> {
-        let (key, deuce) = (&self.keys.0[0], ISSUER_AND_AUDIENCE.to_owned());
-        let header = Header { kid: key.jwk.common.key_id.clone(), ..Header::new(Algorithm::EdDSA) };
+        let (ring, _) = self.keys.current();
+        let (key, deuce) = (ring.signer(Timestamp::now()), ISSUER_AND_AUDIENCE.to_owned());
+        let header = Header { kid: Some(key.id.clone()), ..Header::new(Algorithm::EdDSA) };
         let claims = Claims {
             iss: deuce.clone(),
             aud: deuce,
@@ -62,22 +65,29 @@ impl Tokens {
     }
 
     pub fn verify(&self, token: &str) -> Result<Principal, Refusal> {
-        let (principal, expiry) = self.verified.get_or_insert_with(token, || {
-            let claims = self.decode(token);
-            let claims = claims.ok_or_else(|| {
-                Refusal::unauthenticated("invalid_token", "the access token is not valid")
-            })?;
-            Ok::<_, Refusal>((Principal(claims.sub), claims.exp))
-        })?;
+        let (ring, edition) = self.keys.current();
+        let (principal, expiry) = match self.verified.get(token) {
+            Some((principal, expiry, checked_with)) if checked_with == edition => {
+                (principal, expiry)
+            }
+            _ => {
+                let claims = Self::decode(&ring, token).ok_or_else(|| {
+                    Refusal::unauthenticated("invalid_token", "the access token is not valid")
+                })?;
+                self.verified
+                    .insert(token.to_owned(), (Principal(claims.sub), claims.exp, edition));
+                (Principal(claims.sub), claims.exp)
+            }
+        };
         ensure(expiry > get_current_timestamp(), || {
             Refusal::unauthenticated("token_expired", "the access token has expired")
         })?;
         Ok(principal)
     }
 
-    fn decode(&self, token: &str) -> Option<Claims> {
-        let key_id = jsonwebtoken::decode_header(token).ok()?.kid;
-        let key = self.keys.0.iter().find(|key| key.jwk.common.key_id == key_id)?;
+    fn decode(ring: &KeyRing, token: &str) -> Option<Claims> {
+        let key_id = jsonwebtoken::decode_header(token).ok()?.kid?;
+        let key = ring.0.iter().find(|key| key.id == key_id)?;
         let mut validation = Validation::new(Algorithm::EdDSA);
         validation.set_issuer(&[ISSUER_AND_AUDIENCE]);
         validation.set_audience(&[ISSUER_AND_AUDIENCE]);
@@ -88,7 +98,7 @@ impl Tokens {
     }
 
     pub fn jwks(&self) -> JwkSet {
-        JwkSet { keys: self.keys.0.iter().map(|key| key.jwk.clone()).collect() }
+        JwkSet { keys: self.keys.current().0.0.iter().map(|key| key.jwk.clone()).collect() }
     }
 }
 

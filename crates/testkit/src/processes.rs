@@ -113,10 +113,13 @@ pub struct Processes {
 impl Processes {
     /// Every service in one process: embedded, unless `storage_flags` say otherwise.
     pub async fn single(binary: &Path, storage_flags: Vec<String>) -> Self {
-        let mut deployment = Self::empty(binary, storage_flags);
-        let flags = [&deployment.storage_flags[..], &["--rate-limit=off".to_owned()]].concat();
-        deployment.all.push(Process::spawn(binary, "deuce", free_port(), &flags));
-        deployment.ready().await
+        Self::empty(binary, storage_flags).serve_everything().await
+    }
+
+    pub async fn serve_everything(mut self) -> Self {
+        let flags = [&self.storage_flags[..], &["--rate-limit=off".to_owned()]].concat();
+        self.all.push(Process::spawn(&self.binary, "deuce", free_port(), &flags));
+        self.ready().await
     }
 
     /// The gateway, and `replicas` processes for each of the services.
@@ -179,7 +182,8 @@ impl Processes {
         command
     }
 
-    fn empty(binary: &Path, mut storage_flags: Vec<String>) -> Self {
+    /// Storage on which nothing runs yet.
+    pub fn empty(binary: &Path, mut storage_flags: Vec<String>) -> Self {
         let folder = tempfile::tempdir().expect("a scratch folder");
         storage_flags.push(format!("--data-dir={}", folder.path().display()));
         Self { all: vec![], storage_flags, binary: binary.to_owned(), folder }

@@ -57,6 +57,10 @@ impl Cluster {
         MongoStore::new(self.database(service))
     }
 
+    fn read_model(&self, service: &str) -> Postgres {
+        Postgres::new(self.postgres.clone(), self.name_for(service))
+    }
+
     fn database(&self, service: &str) -> ::mongodb::Database {
         self.mongodb.database(&self.name_for(service))
     }
@@ -68,7 +72,7 @@ impl Backend for Cluster {
         Ok(Ports {
             store: self.store(service),
             bus: Arc::new(RedisBus::new(service, self.streams.clone(), self.mongo_store(service))),
-            read_model: Arc::new(Postgres::new(self.postgres.clone(), self.name_for(service))),
+            read_model: Arc::new(self.read_model(service)),
         })
     }
 
@@ -104,8 +108,16 @@ impl Backend for Cluster {
         Ok(groups.get(&group.name).copied().unwrap_or(0))
     }
 
+    async fn estimate_commits(&self, service: &'static str) -> Result<u64> {
+        self.mongo_store(service).estimate_commits().await
+    }
+
+    async fn applied_migrations(&self, service: &'static str) -> Result<Vec<String>> {
+        self.read_model(service).migration_names().await
+    }
+
     async fn discard_copies(&self, service: &'static str) -> Result<()> {
         self.streams.of(service).delete().await?;
-        Postgres::new(self.postgres.clone(), self.name_for(service)).drop_schema().await
+        self.read_model(service).drop_schema().await
     }
 }

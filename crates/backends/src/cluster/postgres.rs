@@ -48,6 +48,10 @@ impl Postgres {
         Self { pool: pool.connect_lazy_with(options.options(settings)), schema }
     }
 
+    pub async fn migration_names(&self) -> Result<Vec<String>> {
+        run(self.applied_migrations()).await
+    }
+
     pub async fn drop_schema(&self) -> Result<()> {
         let sql = format!("DROP SCHEMA IF EXISTS {} CASCADE", self.schema);
         match sqlx::raw_sql(AssertSqlSafe(sql)).execute(&self.pool).await {

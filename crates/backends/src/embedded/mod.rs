@@ -130,6 +130,15 @@ impl Backend for Embedded {
             .await
     }
 
+    async fn estimate_commits(&self, service: &'static str) -> Result<u64> {
+        Ok(self.logs[service].last())
+    }
+
+    async fn applied_migrations(&self, service: &'static str) -> Result<Vec<String>> {
+        let tables = Database::open(&self.read_model_file(service), Durability::Rebuildable)?;
+        tables.applied_migrations().await
+    }
+
     async fn discard_copies(&self, service: &'static str) -> Result<()> {
         let tables = Database::open(&self.read_model_file(service), Durability::EveryCommit)?;
         tables.write(subscription::drop_everything).await

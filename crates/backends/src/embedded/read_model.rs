@@ -12,13 +12,8 @@ use crate::sql::{
     APPLIED_MIGRATIONS, CREATE_MIGRATIONS, by_table, missing_migrations, upsert_newer,
 };
 
-#[async_trait]
-impl ReadModel for Database {
-    async fn migrate(
-        &self,
-        migrations: &[Migration],
-        refill: BoxFuture<'_, Result<()>>,
-    ) -> Result<()> {
+impl Database {
+    pub async fn applied_migrations(&self) -> Result<Vec<String>> {
         let applied = self.write(|connection| {
             connection.execute_batch(CREATE_MIGRATIONS)?;
             connection
@@ -26,7 +21,18 @@ impl ReadModel for Database {
                 .query_map([], |row| row.get(0))?
                 .collect()
         });
-        let applied: Vec<String> = applied.await?;
+        applied.await
+    }
+}
+
+#[async_trait]
+impl ReadModel for Database {
+    async fn migrate(
+        &self,
+        migrations: &[Migration],
+        refill: BoxFuture<'_, Result<()>>,
+    ) -> Result<()> {
+        let applied = self.applied_migrations().await?;
         let Some(script) = missing_migrations(migrations, &applied) else { return Ok(()) };
         refill.await?;
         self.write(move |connection| connection.execute_batch(&script)).await

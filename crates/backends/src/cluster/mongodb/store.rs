@@ -49,6 +49,11 @@ impl MongoStore {
         Self { moment: Some(moment), ..self }
     }
 
+    pub async fn estimate_commits(&self) -> Result<u64> {
+        let commits = self.commits.clone();
+        run(async move { commits.estimated_document_count().await }).await
+    }
+
     async fn commits(&self, index: &str, filter: Document, limit: usize) -> Result<Vec<Commit>> {
         let documents = select(&self.commits, self.moment, index, filter, limit).await?;
         documents.into_iter().map(CommitDocument::into_commit).collect()
