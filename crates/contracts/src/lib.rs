@@ -11,6 +11,7 @@ mod money;
 pub mod partner_request;
 mod reason;
 pub mod session;
+pub mod spreadsheet;
 mod text;
 mod time;
 pub mod wallet;
@@ -18,7 +19,7 @@ pub mod wallet;
 pub use ids::*;
 pub use money::{Currency, Money};
 pub use reason::Reason;
-pub use text::{Name, Note};
+pub use text::{Email, Name, Note};
 pub use time::{Day, Slot, TimeOfDay, Zone};
 
 #[doc(hidden)]

@@ -117,6 +117,12 @@ impl Level {
         (tenths <= 100).then_some(Self(tenths))
     }
 
+    /// Rounded to a tenth. No levels have no mean.
+    pub fn mean(levels: &[Self]) -> Option<Self> {
+        let tenths: usize = levels.iter().map(|level| usize::from(level.0)).sum();
+        Some(Self((tenths + levels.len() / 2).checked_div(levels.len())? as u8))
+    }
+
     pub fn tenths(self) -> u8 {
         self.0
     }

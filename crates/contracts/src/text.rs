@@ -78,6 +78,18 @@ checked_text!(Note, "one line of up to 500 characters", example = "Spring tourna
     one_line(text, 500)
 });
 
+checked_text!(Email, "an e-mail address", example = "ada@example.org", |text| {
+    let address = text.trim().to_lowercase();
+    let (mailbox, domain) = address.split_once('@')?;
+    let is_plain = |part: &str| {
+        let is_special = |sign: char| {
+            sign.is_whitespace() || sign.is_control() || "@<>()[],;:\\\"".contains(sign)
+        };
+        !part.contains(is_special) && part.split('.').all(|label| !label.is_empty())
+    };
+    (address.len() <= 254 && is_plain(mailbox) && is_plain(domain)).then_some(address)
+});
+
 #[cfg(test)]
 mod tests {
     use super::*;

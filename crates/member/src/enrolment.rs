@@ -26,6 +26,8 @@ pub struct NewMember {
     /// Made from the name, if there is a password but no user name.
     pub user_name: Option<UserName>,
     pub member_number: Option<Name>,
+    /// The member's key in another system, by which an import finds them again.
+    pub external_id: Option<Name>,
     pub birth_date: Option<Day>,
     pub role: Option<Role>,
     pub level: Option<Level>,
@@ -41,6 +43,7 @@ impl NewMember {
             password,
             user_name: None,
             member_number: None,
+            external_id: None,
             birth_date: None,
             role: None,
             level: None,
@@ -62,6 +65,7 @@ pub async fn enrol(
         password,
         user_name,
         member_number,
+        external_id,
         birth_date,
         role,
         level,
@@ -72,6 +76,7 @@ pub async fn enrol(
         email,
         user_name,
         member_number,
+        external_id,
         birth_date,
         password_hash,
         ..Profile::new(name, context.now())
@@ -111,6 +116,9 @@ pub struct MemberEdit {
     #[serde(default, deserialize_with = "nullable")]
     pub member_number: Option<Option<Name>>,
     /// For managers only.
+    #[serde(default, deserialize_with = "nullable")]
+    pub external_id: Option<Option<Name>>,
+    /// For managers only.
     pub role: Option<Role>,
     /// For managers only. Members answer the questionnaire.
     #[serde(default, deserialize_with = "nullable")]
@@ -129,6 +137,7 @@ pub async fn edit(context: &Context, person: Person, edit: MemberEdit) -> Result
         email: edit.email.unwrap_or(old.email),
         user_name: edit.user_name.or(old.user_name),
         member_number: edit.member_number.unwrap_or(old.member_number),
+        external_id: edit.external_id.unwrap_or(old.external_id),
         birth_date: edit.birth_date.unwrap_or(old.birth_date),
         password_hash: new_hash.or(old.password_hash),
         since: old.since,

@@ -7,6 +7,7 @@ mod claims;
 mod codes;
 mod domain;
 mod enrolment;
+mod export;
 mod http;
 mod live;
 mod passwords;

@@ -1,5 +1,5 @@
 use deuce_contracts::{
-    ClubId, MemberId,
+    ClubId, MemberId, Name,
     member::{Club, MemberState, Role},
 };
 use deuce_directory::Caller;
@@ -11,7 +11,10 @@ use deuce_runtime::{
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use crate::{domain::Email, views::MemberView};
+use crate::{
+    domain::{Email, club_id_of},
+    views::MemberView,
+};
 
 const MOST_IDS: usize = 500;
 
@@ -21,6 +24,9 @@ const MOST_IDS: usize = 500;
 pub struct ClubFilter {
     /// Only the clubs directly below this one.
     parent_id: Option<ClubId>,
+    /// Only the club that was founded with this key: below `parentId`, or else at the top.
+    #[param(inline)]
+    external_id: Option<Name>,
 }
 
 pub async fn clubs(
@@ -29,7 +35,10 @@ pub async fn clubs(
     filter: ClubFilter,
     page: &Page,
 ) -> Result<List<Club>> {
-    let select = Select::documents("clubs").filter_some("parent_id = ?", filter.parent_id);
+    let ClubFilter { parent_id, external_id } = filter;
+    let select = Select::documents("clubs")
+        .filter_some("parent_id = ?", parent_id)
+        .filter_some("id = ?", external_id.map(|key| club_id_of(parent_id, &key)));
     let select = match (caller.member.role, caller.member.club_id) {
         (Role::Operator, _) => select,
         (Role::Manager, Some(own)) => select.filter("lineage LIKE ?", format!("%{own}%")),
@@ -38,7 +47,7 @@ pub async fn clubs(
     service.read().await?.page(select, Order::Ascending("sort_key"), page).await
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct MemberFilter {
     /// Part of the name. For managers, also of the e-mail address or the member number.

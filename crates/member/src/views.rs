@@ -3,6 +3,7 @@
 use deuce_contracts::{
     ClubId, Day, MemberId, Name,
     member::{Club, Level, Member, MemberState, Plan, Role},
+    spreadsheet,
 };
 use deuce_runtime::http::Reply;
 use serde::{Deserialize, Serialize};
@@ -40,6 +41,7 @@ pub struct MemberView {
     email: Option<Email>,
     user_name: Option<UserName>,
     member_number: Option<Name>,
+    external_id: Option<Name>,
     birth_date: Option<Day>,
     plan: Option<Plan>,
     favourites: Vec<MemberId>,
@@ -49,8 +51,16 @@ pub struct MemberView {
 impl MemberView {
     pub fn new(member: Member, profile: Profile) -> Self {
         let Member { member_id, club_id, role, state, level, plan, favourites, .. } = member;
-        let Profile { name, email, user_name, member_number, birth_date, password_hash, .. } =
-            profile;
+        let Profile {
+            name,
+            email,
+            user_name,
+            member_number,
+            external_id,
+            birth_date,
+            password_hash,
+            ..
+        } = profile;
         let has_password = Some(password_hash.is_some());
         Self {
             member_id,
@@ -62,6 +72,7 @@ impl MemberView {
             email,
             user_name,
             member_number,
+            external_id,
             birth_date,
             plan,
             favourites,
@@ -69,11 +80,29 @@ impl MemberView {
         }
     }
 
+    /// The columns of an [`export`](crate::export).
+    pub fn cells(&self) -> impl Serialize {
+        let text = |text: Option<&str>| text.map(spreadsheet::guard);
+        (
+            text(self.member_number.as_deref()),
+            text(Some(&self.name)),
+            text(self.email.as_deref()),
+            self.birth_date,
+            self.level,
+            text(self.plan.as_deref()),
+            self.role,
+            self.state,
+            text(self.external_id.as_deref()),
+            self.member_id,
+        )
+    }
+
     pub fn for_other_members(self) -> Self {
         Self {
             email: None,
             user_name: None,
             member_number: None,
+            external_id: None,
             birth_date: None,
             plan: None,
             favourites: vec![],

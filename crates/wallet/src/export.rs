@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use deuce_contracts::{Currency, Day, MemberId, TimeOfDay, member::Club};
+use deuce_contracts::{Currency, Day, MemberId, TimeOfDay, member::Club, spreadsheet};
 use deuce_runtime::{Error, Result, Service};
 use futures::{Stream, StreamExt, stream};
 use serde::Serialize;
@@ -97,7 +97,7 @@ impl Export {
         Line {
             time: Some(time),
             reference,
-            note: entry.note.as_deref().map(as_text),
+            note: entry.note.as_deref().map(spreadsheet::guard),
             ..self.line(entry.kind, date, Some(entry.member_id), entry.amount)
         }
     }
@@ -116,13 +116,4 @@ fn csv(mut lines: impl Iterator<Item = impl Serialize>) -> Result<Vec<u8>> {
     let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(vec![]);
     lines.try_for_each(|line| writer.serialize(line)).map_err(Error::internal)?;
     writer.into_inner().map_err(Error::internal)
-}
-
-/// Keeps a spreadsheet from reading a formula, also where it splits cells at semicolons.
-fn as_text(note: &str) -> String {
-    let cells = note.split(';').map(|cell| {
-        let is_formula = cell.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
-        if is_formula { format!("'{cell}") } else { cell.to_owned() }
-    });
-    Vec::from_iter(cells).join(";")
 }

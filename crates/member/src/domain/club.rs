@@ -6,6 +6,7 @@ use deuce_kernel::{Aggregate, Decision, Refusal, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+use uuid::Uuid;
 
 const DEEPEST_HIERARCHY: usize = 8;
 
@@ -26,6 +27,11 @@ pub struct ClubChanges {
     pub name: Option<Name>,
     pub time_zone: Option<Zone>,
     pub join_policy: Option<JoinPolicy>,
+}
+
+/// The id of a club with an external id follows from it, so no two imports can found it twice.
+pub fn club_id_of(parent: Option<ClubId>, external_id: &Name) -> ClubId {
+    Uuid::new_v5(&parent.map_or(Uuid::nil(), |parent| parent.0), external_id.as_bytes()).into()
 }
 
 impl ClubState {

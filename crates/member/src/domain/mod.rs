@@ -7,7 +7,8 @@ mod questionnaire;
 mod tests;
 
 pub use access::{Access, canonical_code, printable_code};
-pub use club::{ClubChanges, ClubCommand, ClubState};
+pub use club::{ClubChanges, ClubCommand, ClubState, club_id_of};
+pub use deuce_contracts::Email;
 pub use membership::{MemberChanges, MemberCommand, Membership};
-pub use profile::{Email, Password, Profile, UserName};
+pub use profile::{Password, Profile, UserName};
 pub use questionnaire::{Questionnaire, QuestionnaireEvent};

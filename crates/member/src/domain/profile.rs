@@ -1,4 +1,4 @@
-use deuce_contracts::{Day, MemberId, Name, checked_text};
+use deuce_contracts::{Day, Email, MemberId, Name, checked_text};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -12,6 +12,8 @@ pub struct Profile {
     pub email: Option<Email>,
     pub user_name: Option<UserName>,
     pub member_number: Option<Name>,
+    /// The member's key in another system.
+    pub external_id: Option<Name>,
     pub birth_date: Option<Day>,
     pub password_hash: Option<String>,
     pub since: Timestamp,
@@ -24,6 +26,7 @@ impl Profile {
             email: None,
             user_name: None,
             member_number: None,
+            external_id: None,
             birth_date: None,
             password_hash: None,
             since,
@@ -42,18 +45,6 @@ impl Profile {
         self
     }
 }
-
-checked_text!(Email, "an e-mail address", example = "ada@example.org", |text| {
-    let address = text.trim().to_lowercase();
-    let (mailbox, domain) = address.split_once('@')?;
-    let is_plain = |part: &str| {
-        let is_special = |sign: char| {
-            sign.is_whitespace() || sign.is_control() || "@<>()[],;:\\\"".contains(sign)
-        };
-        !part.contains(is_special) && part.split('.').all(|label| !label.is_empty())
-    };
-    (address.len() <= 254 && is_plain(mailbox) && is_plain(domain)).then_some(address)
-});
 
 checked_text!(
     UserName,

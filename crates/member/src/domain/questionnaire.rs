@@ -46,15 +46,13 @@ impl Questionnaire {
         ensure(chosen.len() == count, || {
             invalid(format!("answers: expected {count}, one for each question"))
         })?;
-        let mut tenths = 0;
+        let mut levels = vec![];
         for (at, (question, choice)) in self.questions.iter().zip(chosen).enumerate() {
             let unknown =
                 || invalid(format!("answers[{at}]: expected 0 to {}", question.answers.len() - 1));
-            tenths +=
-                usize::from(question.answers.get(*choice).ok_or_else(unknown)?.level.tenths());
+            levels.push(question.answers.get(*choice).ok_or_else(unknown)?.level);
         }
-        Ok(Level::from_tenths(((tenths + count / 2) / count) as u8)
-            .expect("a mean of levels is a level"))
+        Ok(Level::mean(&levels).expect("a questionnaire has a question"))
     }
 }
 

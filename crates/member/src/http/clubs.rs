@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::{
-    domain::{ClubChanges, ClubCommand, ClubState},
+    domain::{ClubChanges, ClubCommand, ClubState, club_id_of},
     queries::{self, ClubFilter},
     views::ClubView,
 };
@@ -34,6 +34,8 @@ struct NewClub {
     currency: Currency,
     parent_id: Option<ClubId>,
     join_policy: Option<JoinPolicy>,
+    /// Its key in another system, which no other club below the same parent has.
+    external_id: Option<Name>,
 }
 
 /// Found a club
@@ -49,8 +51,9 @@ async fn found_club(
         Some(parent) => [&caller.managed_club(parent).await?.ancestors[..], &[parent]].concat(),
         None => caller.require_operator().map(|()| vec![])?,
     };
-    let NewClub { name, time_zone, currency, join_policy, .. } = body;
-    let (club_id, join_policy) = (call.new_id(), join_policy.unwrap_or_default());
+    let NewClub { name, time_zone, currency, join_policy, parent_id, external_id } = body;
+    let club_id = external_id.map_or_else(|| call.new_id(), |key| club_id_of(parent_id, &key));
+    let join_policy = join_policy.unwrap_or_default();
     let club = Club { club_id, name, ancestors, time_zone, currency, join_policy, locked: false };
     let founded = call.create::<ClubState>(&club_id, ClubCommand::Found(club)).await?;
     Ok(Reply::created(view(&founded.state)?).version(founded.version))

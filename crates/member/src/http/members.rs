@@ -6,7 +6,7 @@ use deuce_contracts::{
 use deuce_directory::Caller;
 use deuce_kernel::{Refusal, ensure};
 use deuce_runtime::{
-    Result, Service,
+    Context, Result, Service,
     http::{Call, Json, List, Page, Path, Query, Reply},
 };
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -90,20 +90,31 @@ async fn edit_member(
     caller: Caller,
     call: Call,
     Path(id): Path<MemberId>,
-    Json(mut edit): Json<MemberEdit>,
+    Json(edit): Json<MemberEdit>,
 ) -> Result<Reply<MemberView>> {
+    Ok(edit_as(&caller, &call, id, edit).await?.reply(Reply::ok))
+}
+
+/// Edits a member, as far as the caller may.
+pub async fn edit_as(
+    caller: &Caller,
+    call: &Context,
+    id: MemberId,
+    mut edit: MemberEdit,
+) -> Result<Person> {
     caller.self_or_managed_member(id).await?;
     if edit.role.is_some()
         || edit.level.is_some()
         || edit.plan.is_some()
         || edit.member_number.is_some()
+        || edit.external_id.is_some()
     {
         caller.managed_member(id).await?;
     }
-    may_grant(&caller, edit.role)?;
-    let person = profiles::get(&call, id).await?;
+    may_grant(caller, edit.role)?;
+    let person = profiles::get(call, id).await?;
     if edit.role.is_some_and(|role| role != person.member.role) {
-        not_oneself(&caller, id, "change their own role")?;
+        not_oneself(caller, id, "change their own role")?;
     }
     if id == caller.id && edit.password.is_some() {
         let current = edit.current_password.as_deref().unwrap_or_default();
@@ -114,9 +125,9 @@ async fn edit_member(
     if let Some(favourites) = &mut edit.favourites {
         favourites.sort();
         favourites.dedup();
-        check_favourites(&caller, &person, favourites).await?;
+        check_favourites(caller, &person, favourites).await?;
     }
-    Ok(enrolment::edit(&call, person, edit).await?.reply(Reply::ok))
+    enrolment::edit(call, person, edit).await
 }
 
 /// Erase oneself, or a member whom one manages
@@ -181,7 +192,7 @@ async fn manage(
     Ok(person.reply(Reply::ok))
 }
 
-fn may_grant(caller: &Caller, role: Option<Role>) -> Result<(), Refusal> {
+pub fn may_grant(caller: &Caller, role: Option<Role>) -> Result<(), Refusal> {
     if role == Some(Role::Operator) { caller.require_operator() } else { Ok(()) }
 }
 

@@ -1,5 +1,6 @@
 pub mod access;
 mod auth;
+mod bulk;
 mod clubs;
 mod levels;
 mod members;
@@ -14,4 +15,5 @@ pub fn routes() -> OpenApiRouter<Service> {
         .merge(clubs::routes())
         .merge(members::routes())
         .merge(levels::routes())
+        .merge(bulk::routes())
 }

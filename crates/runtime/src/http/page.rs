@@ -17,6 +17,11 @@ pub struct Page {
 }
 
 impl Page {
+    /// As many items as a page can have, for going through a whole list.
+    pub fn largest(cursor: Option<String>) -> Self {
+        Self { limit: Some(LARGEST_LIMIT), cursor }
+    }
+
     pub fn limit(&self) -> Result<usize, Refusal> {
         let limit = self.limit.unwrap_or(DEFAULT_LIMIT);
         ensure((1..=LARGEST_LIMIT).contains(&limit), || {

@@ -7,14 +7,14 @@ use deuce_contracts::{
     wallet::{AccountEvent, Adjustment, AdjustmentId, PastEntry, WalletPolicy},
 };
 use deuce_directory::Caller;
-use deuce_kernel::{Refusal, ensure};
+use deuce_kernel::{Aggregate, Refusal, ensure};
 use deuce_runtime::{
     Context, Error, Result,
-    http::{Call, Json, Path, Reply},
+    http::{Call, Json, Path, Query, Reply},
 };
 use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
 use super::wallets::adjustment;
 use crate::{
@@ -93,13 +93,23 @@ pub enum WalletImportOutcome {
     },
 }
 
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase")]
+#[into_params(parameter_in = Query)]
+pub struct Trial {
+    /// Changes nothing, and gives the results that there would be.
+    #[serde(default)]
+    dry_run: bool,
+}
+
 /// Import opening balances, past entries and credit lines
-#[utoipa::path(post, path = "/clubs/{id}/wallet-imports",
+#[utoipa::path(post, path = "/clubs/{id}/wallet-imports", params(Trial),
     responses((status = OK, body = WalletImportResults)))]
 pub async fn import(
     call: Call,
     caller: Caller,
     Path(club_id): Path<ClubId>,
+    Query(Trial { dry_run }): Query<Trial>,
     Json(WalletImport { accounts }): Json<WalletImport>,
 ) -> Result<Reply<WalletImportResults>> {
     caller.managed_club(club_id).await?;
@@ -113,7 +123,7 @@ pub async fn import(
     let ids = Vec::from_iter(accounts.iter().map(|account| account.member_id));
     let found = caller.directory.members(&ids).await?.into_iter();
     let members = found.filter(|it| it.club_id == Some(club_id)).map(|it| it.member_id).collect();
-    let import = Import { caller, club_id, members, policy };
+    let import = Import { caller, club_id, members, policy, dry_run };
     let items = accounts.into_iter().enumerate().map(|(n, it)| import.item(call.part(n), it));
     Ok(Reply::ok(WalletImportResults { items: try_join_all(items).await? }))
 }
@@ -123,6 +133,7 @@ struct Import {
     club_id: ClubId,
     members: HashSet<MemberId>,
     policy: WalletPolicy,
+    dry_run: bool,
 }
 
 impl Import {
@@ -152,13 +163,18 @@ impl Import {
             let adjustment =
                 Adjustment { past_entries: Some(past), ..adjustment(part, &self.caller) };
             let action = Action::Adjust { adjustment, amount, policy: self.policy };
-            events.extend(notes.execute(part, command(action)).await?.events);
+            events.extend(match self.dry_run {
+                true => foresee(part, command(action)).await?,
+                false => notes.execute(part, command(action)).await?.events,
+            });
         }
         if let Some(amount) = credit_line {
             let command = command(Action::SetCreditLine { amount, by: self.caller.id });
-            events.extend(
-                part.part("credit-line").execute::<Account>(&member_id, command).await?.events,
-            );
+            let part = part.part("credit-line");
+            events.extend(match self.dry_run {
+                true => foresee(&part, command).await?,
+                false => part.execute::<Account>(&member_id, command).await?.events,
+            });
         }
         Ok(match (events.first(), events.first().and_then(WalletApproval::after)) {
             (_, Some(WalletApproval { approval_id, .. })) => {
@@ -184,6 +200,11 @@ impl Import {
         amount::signed("openingBalance", account.opening_balance.unwrap_or_default())?;
         amount::not_negative("creditLine", account.credit_line.unwrap_or_default()).map(drop)
     }
+}
+
+async fn foresee(part: &Context, command: Command) -> Result<Vec<AccountEvent>> {
+    let account = part.load::<Account>(&command.member_id).await?;
+    Ok(account.state.decide(&command, part.now())?)
 }
 
 fn at_most(limit: usize, field: &str, count: usize) -> Result<(), Refusal> {
