@@ -1,9 +1,9 @@
-//! `deuce demo`: a made-up club in a scratch folder, loaded through the public API.
+//! `deuce demo`: a made-up club in a scratch folder, loaded as any import is.
 
 use std::net::SocketAddr;
 
-use anyhow::{Result, ensure};
-use axum::extract::Request;
+use anyhow::{Context, Result, ensure};
+use axum::{extract::Request, http::Method};
 use clap::{Args, Parser};
 use deuce_runtime::{
     Clock,
@@ -11,16 +11,19 @@ use deuce_runtime::{
     ports::Api,
     random_secret,
 };
-use jiff::Timestamp;
+use jiff::{Timestamp, ToSpan, civil::Date};
 use serde_json::{Value, json};
+use uuid::Uuid;
 
 use crate::serve::{self, Server, stop_signal};
 
 const OPERATOR: &str = "operator@example.org";
-const MEMBERS: [(&str, &str, &str); 3] = [
-    ("Mo Example", "manager@example.org", "manager"),
-    ("Ada Example", "ada@example.org", "member"),
-    ("Ben Example", "ben@example.org", "member"),
+/// Who is looking for a game: member number, days from now, window, players.
+const REQUESTS: [(&str, i64, &str, &str, u8); 4] = [
+    ("104", 1, "09:00", "12:00", 2),
+    ("105", 2, "17:00", "21:00", 2),
+    ("107", 3, "18:00", "21:00", 4),
+    ("109", 4, "10:00", "14:00", 2),
 ];
 
 #[derive(Args)]
@@ -46,17 +49,18 @@ pub async fn run(Options { listen }: Options) -> Result<()> {
     (options.services, options.listen, options.keys_dir) = (vec![], listen, None);
     (options.storage.mongodb_url, options.storage.redis_url, options.storage.postgres_url) =
         (None, None, None);
+    options.imports.run_every_saga();
     options.storage.data_dir = folder.path().to_owned();
 
     let server = Server::start(&options, Clock::default()).await?;
     server.started().await?;
-    load_sample_club(server.api(), &password).await?;
-    let tomorrow = Timestamp::now().in_tz("Europe/Berlin")?.date().tomorrow()?;
+    let today = Timestamp::now().in_tz("Europe/Berlin")?.date();
+    load_sample_club(server.api(), &password, today).await?;
     print!(
         include_str!("demo.txt"),
         url = server.url(),
         password = password,
-        date = tomorrow,
+        date = today.tomorrow()?,
         folder = folder.path().display()
     );
     stop.await;
@@ -64,30 +68,39 @@ pub async fn run(Options { listen }: Options) -> Result<()> {
     Ok(())
 }
 
-async fn load_sample_club(api: &dyn Api, password: &str) -> Result<()> {
-    let club =
-        json!({"name": "Example Tennis Club", "timeZone": "Europe/Berlin", "currency": "EUR"});
-    let club = post(api, "/clubs", club).await?;
-    let club = club["clubId"].as_str().unwrap_or_default();
-    for (name, email, role) in MEMBERS {
-        let member = json!({"name": name, "email": email, "password": password, "role": role});
-        post(api, &format!("/clubs/{club}/members"), member).await?;
-    }
-    for name in ["Court 1", "Court 2", "Court 3"] {
-        post(
-            api,
-            &format!("/clubs/{club}/courts"),
-            json!({"name": name, "opens": "07:00", "closes": "23:00"}),
-        )
-        .await?;
+async fn load_sample_club(api: &dyn Api, password: &str, today: Date) -> Result<()> {
+    let operator = deuce_member::FIRST_OPERATOR.0;
+    let get = async |path: &str| call(api, operator, Method::GET, path, String::new()).await;
+    let document = include_str!("demo.yaml")
+        .replace("$password", password)
+        .replace("$today", &today.to_string())
+        .replace("$lastWeek", &(today - 1.week()).to_string());
+    let import = call(api, operator, Method::POST, "/imports", document).await?;
+    let is_whole = import["state"] == "COMPLETED" && import["failed"] == 0;
+    ensure!(is_whole, "cannot load the sample club: {import}");
+
+    let clubs = get("/clubs").await?;
+    let club = clubs["items"][0]["clubId"].as_str().unwrap_or_default();
+    for (number, days, start, end, players) in REQUESTS {
+        let found = get(&format!("/clubs/{club}/members?search={number}")).await?;
+        let owner = found["items"][0]["memberId"].as_str().context("a sample member is missing")?;
+        let date = today + days.days();
+        let request = json!({"date": date, "startTime": start, "endTime": end, "players": players});
+        call(api, owner.parse()?, Method::POST, "/partner-requests", request.to_string()).await?;
     }
     Ok(())
 }
 
-async fn post(api: &dyn Api, path: &str, body: Value) -> Result<Value> {
-    let request = Request::post(format!("{API_ROOT}{path}")).body(body.to_string().into())?;
-    let (head, body) =
-        api.call(Some(Principal(deuce_member::FIRST_OPERATOR.0)), request).await.into_parts();
+async fn call(
+    api: &dyn Api,
+    member: Uuid,
+    method: Method,
+    path: &str,
+    body: String,
+) -> Result<Value> {
+    let request = Request::builder().method(method).uri(format!("{API_ROOT}{path}"));
+    let request = request.header("prefer", "wait=30").body(body.into())?;
+    let (head, body) = api.call(Some(Principal(member)), request).await.into_parts();
     let answer: Value = serde_json::from_slice(&read_body(body, BODY_LIMIT).await?)?;
     ensure!(head.status.is_success(), "cannot load the sample club: {path} answered {answer}");
     Ok(answer)

@@ -6,6 +6,7 @@ mod backup;
 mod dead_letters;
 mod demo;
 mod events;
+mod import;
 mod keys;
 mod logging;
 mod otlp;
@@ -33,6 +34,8 @@ enum Command {
     Demo(demo::Options),
     /// Run services
     Serve(Box<serve::Options>),
+    /// Load a member list or a whole organisation into a running server
+    Import(Box<import::Options>),
     /// Follow the events
     Events(events::Options),
     /// Check the promises against the stored events, and the read models against a replay
@@ -57,6 +60,7 @@ impl Cli {
         match self.command {
             Command::Demo(options) => demo::run(options).await,
             Command::Serve(options) => serve::run(*options).await,
+            Command::Import(options) => import::run(*options).await,
             Command::Events(options) => events::run(options).await,
             Command::Audit(options) => audit::run(options).await,
             Command::Rebuild(options) => audit::rebuild(options).await,

@@ -11,6 +11,7 @@ pub fn blueprints() -> Vec<Blueprint> {
         deuce_partner_request::blueprint(),
         deuce_wallet::blueprint(),
         deuce_bulletin::blueprint(),
+        deuce_ingestion::blueprint(),
     ]
 }
 

@@ -1,6 +1,7 @@
 //! `deuce serve`: runs any subset of the services behind one port.
 
 mod first_operator;
+mod imports;
 mod mail;
 mod observers;
 mod options;

@@ -42,6 +42,8 @@ pub struct Options {
     /// The first operator's password
     #[arg(long, env = "DEUCE_ADMIN_PASSWORD", hide_env_values = true, requires = "admin_email")]
     pub admin_password: Option<String>,
+    #[command(flatten)]
+    pub imports: super::imports::Options,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -49,6 +49,7 @@ impl Wiring {
                 Some(backend) => {
                     let blueprint = first_operator::arrange(blueprint, options, address);
                     let blueprint = mail::arrange(blueprint, options)?;
+                    let blueprint = options.imports.arrange(blueprint);
                     let (service, router) =
                         Service::start(blueprint, backend.ports(name).await?, clock.clone());
                     services.push(service);

@@ -1,0 +1,5 @@
+pub mod document;
+pub mod line;
+pub mod person;
+pub mod roster;
+pub mod task;

@@ -1,0 +1,82 @@
+//! What a file, or the member service, says about one member.
+
+use deuce_contracts::{
+    Day, Email, MemberId, Money, Name,
+    member::{Level, Plan, Role},
+};
+use serde::{Deserialize, Serialize};
+
+use super::line::ImportFault;
+
+macro_rules! details {
+    ($($field:ident: $type:ty = $name:literal,)*) => {
+        /// What is `None` is not known, and so changes nothing.
+        #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+        pub struct Details {
+            $(#[serde(rename = $name, skip_serializing_if = "Option::is_none")]
+            pub $field: Option<$type>,)*
+        }
+
+        impl Details {
+            /// Takes over what `wanted` says, and returns the part of it that was news.
+            pub fn absorb(&mut self, mut wanted: Self) -> Self {
+                $(wanted.$field.take_if(|new| Some(&*new) == self.$field.as_ref());
+                if wanted.$field.is_some() {
+                    self.$field.clone_from(&wanted.$field);
+                })*
+                wanted
+            }
+
+            pub fn fields(&self) -> impl Iterator<Item = &'static str> + use<> {
+                [$(self.$field.as_ref().map(|_| $name),)*].into_iter().flatten()
+            }
+        }
+    };
+}
+
+details! {
+    external_id: Name = "externalId",
+    member_number: Name = "memberNumber",
+    name: Name = "name",
+    email: Email = "email",
+    birth_date: Day = "birthDate",
+    level: Level = "level",
+    plan: Plan = "plan",
+    role: Role = "role",
+    user_name: Box<str> = "userName",
+    password: Box<str> = "password",
+    favourites: Box<[MemberId]> = "favourites",
+}
+
+impl Details {
+    /// What the history calls this member.
+    pub fn key(&self) -> Option<&str> {
+        self.external_id.as_deref().or(self.member_number.as_deref())
+    }
+}
+
+/// One member in a file.
+#[derive(Default)]
+pub struct Entry {
+    pub row: u32,
+    /// From an export.
+    pub member_id: Option<MemberId>,
+    pub details: Details,
+    pub balance: Option<Money>,
+    /// The first value that could not be read.
+    pub fault: Option<Box<ImportFault>>,
+}
+
+impl Entry {
+    /// The value, or else nothing and a note of the fault.
+    pub fn checked<T>(
+        &mut self,
+        column: &str,
+        value: impl ToString,
+        read: Result<T, impl ToString>,
+    ) -> Option<T> {
+        let fault = |why: String| ImportFault::new("invalid_value", why).at(column, value);
+        let read = read.map_err(|why| Box::new(fault(why.to_string())));
+        read.map_err(|fault| self.fault = self.fault.take().or(Some(fault))).ok()
+    }
+}

@@ -1,0 +1,211 @@
+//! A member list, from its bytes to one entry for each row.
+
+use deuce_contracts::{Currency, Day, MemberId, member::Level, spreadsheet};
+use deuce_kernel::Refusal;
+
+use super::{
+    DateOrder, DecimalMark, ImportDoubt, ImportField as Field, ImportLayout, ListOptions, agreed,
+    amounts,
+    cells::{Cell, Line},
+    dates,
+    table::{Finder, Table},
+    text, workbook,
+};
+use crate::domain::{line::ImportFault, person::Entry};
+
+/// What other tools write for "nothing".
+const BLANKS: [&str; 8] = ["-", "–", "—", "n/a", "na", "null", "none", "k.a."];
+
+pub struct MemberList {
+    pub layout: ImportLayout,
+    /// While there is one, the entries are only fit for a preview.
+    pub doubts: Vec<ImportDoubt>,
+    pub entries: Vec<Entry>,
+}
+
+impl MemberList {
+    pub fn settled(self) -> Result<Self, Refusal> {
+        let Some(first) = self.doubts.first() else { return Ok(self) };
+        let details = Vec::from_iter(self.doubts.iter().map(|doubt| &*doubt.detail));
+        Err(Refusal::invalid(first.code, details.join(". Also, ")))
+    }
+}
+
+pub fn read_list(
+    file: &[u8],
+    options: &ListOptions,
+    currency: &Currency,
+    today: Day,
+) -> Result<MemberList, Refusal> {
+    let finder = Finder::new(options)?;
+    let Table { layout, mut doubts, rows } = match file.starts_with(b"PK\x03\x04") {
+        true => workbook::read(file, options.sheet.as_deref(), &finder)?,
+        false => text::read(file, &finder)?,
+    };
+    let read = layout.columns.iter().filter(|column| column.field != Field::Ignore);
+    let columns = read.map(|column| (column.field, &*column.heading)).collect();
+    let mut reader = Reader { columns, currency, today, order: None, mark: None };
+
+    let dates = || {
+        reader
+            .texts(&rows, Field::BirthDate)
+            .map(|(row, text)| (row, dates::Readings::of(text, today)))
+    };
+    let order = options.date_order.or_else(|| agreed(dates().filter_map(|(_, it)| it.evidence())));
+    if order.is_none()
+        && let Some((row, _)) = dates().find(|(_, it)| it.is_ambiguous())
+    {
+        let question = "does the day or the month come first?";
+        doubts.push(reader.ask(
+            Field::BirthDate,
+            row,
+            question,
+            ["ambiguous_dates", "dateOrder", "dayFirst", "monthFirst"],
+        ));
+    }
+    let amounts = || {
+        reader
+            .texts(&rows, Field::Balance)
+            .map(|(row, text)| (row, amounts::Readings::of(text, currency)))
+    };
+    let mark =
+        options.decimal_mark.or_else(|| agreed(amounts().filter_map(|(_, it)| it.evidence())));
+    if mark.is_none()
+        && let Some((row, _)) = amounts().find(|(_, it)| it.is_ambiguous())
+    {
+        let question = "is the decimal mark a point or a comma?";
+        doubts.push(reader.ask(
+            Field::Balance,
+            row,
+            question,
+            ["ambiguous_amounts", "decimalMark", "point", "comma"],
+        ));
+    }
+    (reader.order, reader.mark) = (order, mark);
+    let entries = rows.into_iter().map(|line| reader.entry(&line)).collect();
+    Ok(MemberList { layout, doubts, entries })
+}
+
+struct Reader<'a> {
+    /// The field and the heading of each cell in a line.
+    columns: Vec<(Field, &'a str)>,
+    currency: &'a Currency,
+    today: Day,
+    order: Option<DateOrder>,
+    mark: Option<DecimalMark>,
+}
+
+impl Reader<'_> {
+    fn place(&self, field: Field) -> Option<usize> {
+        self.columns.iter().position(|(it, _)| *it == field)
+    }
+
+    fn heading(&self, field: Field) -> &str {
+        self.place(field).map_or("", |at| self.columns[at].1)
+    }
+
+    fn texts<'r>(
+        &self,
+        rows: &'r [Line],
+        field: Field,
+    ) -> impl Iterator<Item = (u32, &'r str)> + use<'r> {
+        let at = self.place(field);
+        rows.iter().filter_map(move |line| Some((line.number, line.cells.get(at?)?.as_text()?)))
+    }
+
+    fn ask(
+        &self,
+        field: Field,
+        row: u32,
+        question: &str,
+        [code, option, one, other]: [&'static str; 4],
+    ) -> ImportDoubt {
+        let column = self.heading(field);
+        let detail = format!(
+            "in column \"{column}\", as in row {row}, {question} Set {option} to {one} or {other}"
+        );
+        let choices = vec![one.to_owned(), other.to_owned()];
+        ImportDoubt { code, option, choices, column: Some(column.to_owned()), detail }
+    }
+
+    fn entry(&self, line: &Line) -> Entry {
+        let mut entry = Entry { row: line.number, ..Entry::default() };
+        if line.cells.len() < self.columns.len() {
+            let detail = "the row has more cells than there are headings; put a value that contains the separator in quotation marks";
+            entry.fault = Some(Box::new(ImportFault::new("too_many_cells", detail)));
+            return entry;
+        }
+        let (mut name, mut first, mut last) = (None, None, None);
+        for (&(field, heading), cell) in self.columns.iter().zip(&line.cells) {
+            let text = spreadsheet::unguard(&cell.to_string());
+            let is_free_text =
+                matches!(field, Field::Name | Field::FirstName | Field::LastName | Field::Plan);
+            if text.is_empty()
+                || !is_free_text && BLANKS.iter().any(|it| it.eq_ignore_ascii_case(&text))
+            {
+                continue;
+            }
+            macro_rules! checked {
+                ($read:expr) => {
+                    entry.checked(heading, cell, $read)
+                };
+            }
+            match field {
+                Field::Name => name = Some(text),
+                Field::FirstName => first = Some(text),
+                Field::LastName => last = Some(text),
+                Field::MemberNumber => {
+                    entry.details.member_number = checked!(as_key(&text).parse())
+                }
+                Field::ExternalId => entry.details.external_id = checked!(as_key(&text).parse()),
+                Field::MemberId => entry.member_id = checked!(text.parse().map(MemberId)),
+                Field::Email => {
+                    entry.details.email = checked!(text.trim_start_matches("mailto:").parse())
+                }
+                Field::Plan => entry.details.plan = checked!(text.parse()),
+                Field::Level => {
+                    let number = text.replace(',', ".").parse().unwrap_or(f64::NAN);
+                    entry.details.level = checked!(Level::try_from(number));
+                }
+                Field::BirthDate => {
+                    let date = dates::Readings::of(&text, self.today).read(self.order);
+                    entry.details.birth_date = checked!(date);
+                }
+                Field::Balance => {
+                    entry.balance = checked!(match cell {
+                        Cell::Number(number) => amounts::in_minor_units(*number, self.currency),
+                        _ => amounts::Readings::of(as_key(&text), self.currency)
+                            .read(self.mark, self.currency),
+                    });
+                }
+                Field::Ignore => {}
+            }
+        }
+        if let Some(name) = full_name(name, first, last) {
+            let field =
+                if self.place(Field::Name).is_some() { Field::Name } else { Field::LastName };
+            entry.details.name = entry.checked(self.heading(field), &name, name.parse());
+        }
+        entry
+    }
+}
+
+/// Without the `="0007"` or `'0007` by which exports keep a spreadsheet from dropping zeros.
+fn as_key(text: &str) -> &str {
+    let quoted = text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
+    let marked = text.strip_prefix('\'').filter(|rest| rest.starts_with(char::is_numeric));
+    quoted.or(marked).unwrap_or(text)
+}
+
+/// Beside a first name, "Name" is the family name, unless it is the whole.
+fn full_name(name: Option<String>, first: Option<String>, last: Option<String>) -> Option<String> {
+    let parts = match (name, first, last) {
+        (Some(name), Some(first), None) if name.starts_with(&format!("{first} ")) => {
+            [Some(name), None]
+        }
+        (Some(name), None, Some(last)) if name.contains(&last) => [Some(name), None],
+        (name, None, last) => [name, last],
+        (name, first, last) => [first, last.or(name)],
+    };
+    parts.into_iter().flatten().reduce(|first, last| format!("{first} {last}"))
+}
