@@ -12,6 +12,7 @@ use deuce_gateway::keys::{KEY_FILES, create_key_file};
 use deuce_kernel::DecodeError;
 use deuce_runtime::{
     maintenance::UNFINISHED_RESTORE,
+    outlast_outages,
     ports::{Commit, EventStore, Record},
 };
 
@@ -41,8 +42,8 @@ pub async fn run(options: Options) -> Result<()> {
     }
     for service in services::names() {
         let store = backend.store(service);
-        store.prepare().await?;
-        store.put_records(std::slice::from_ref(&mark)).await?;
+        outlast_outages("prepare a store", || store.prepare()).await?;
+        outlast_outages("mark a store", || store.put_records(std::slice::from_ref(&mark))).await?;
         // They may be left from the stores that were lost, and be ahead of the backup.
         backend.discard_copies(service).await?;
     }
@@ -167,11 +168,11 @@ impl Batch {
         let Self { store, commits, records, .. } = std::mem::replace(self, next);
         let Some(store) = store else { return Ok(()) };
         if !commits.is_empty() {
-            let stored = store.append(&commits).await?;
+            let stored = outlast_outages("restore commits", || store.append(&commits)).await?;
             ensure!(!stored.contains(&false), "something else is writing to the store");
         }
         if !records.is_empty() {
-            store.insert_records(&records).await?;
+            outlast_outages("restore records", || store.insert_records(&records)).await?;
         }
         Ok(())
     }

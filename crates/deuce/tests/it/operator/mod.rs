@@ -1,6 +1,13 @@
 //! The operator's commands, run as an operator runs them.
 
+mod audit;
+mod backup;
 mod dead_letters;
+mod formats;
+mod golden;
+mod keys;
+mod rebuild;
+mod season;
 
 use std::{process::Command, sync::Arc};
 
@@ -17,14 +24,14 @@ use crate::app::{Backend, binary};
 /// Storage that no server has used yet.
 struct Site {
     flags: Vec<String>,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 impl Site {
     fn new(backend: Backend) -> Self {
         let (mut flags, folder) = (backend.flags(), TempDir::new().unwrap());
         flags.push(format!("--data-dir={}", folder.path().display()));
-        Self { flags, _folder: folder }
+        Self { flags, folder }
     }
 
     async fn open(&self) -> Arc<dyn deuce_backends::Backend> {
@@ -34,6 +41,16 @@ impl Site {
 
 fn storage(flags: &[String]) -> deuce::storage::Storage {
     Options::parse_from(["serve".to_owned()].iter().chain(flags)).storage
+}
+
+/// Every commit of every service, with the service's name.
+async fn all_commits(flags: &[String]) -> Vec<(&'static str, Commit)> {
+    let (backend, mut all) = (storage(flags).open_beside().await.unwrap(), vec![]);
+    for (service, store) in backend.snapshot(&deuce::services::names()).await.unwrap() {
+        let commits = store.scan(None, 1_000_000).await.unwrap();
+        all.extend(commits.into_iter().map(|commit| (service, commit)));
+    }
+    all
 }
 
 /// What a command printed, to either stream.
