@@ -8,6 +8,7 @@ mod content;
 mod domain;
 mod http;
 mod inbox;
+mod live;
 mod mail;
 mod projection;
 mod queries;
@@ -26,6 +27,8 @@ pub fn blueprint() -> Blueprint {
         .publishes::<domain::content::ContentEvent>()
         .publishes::<domain::letter::LetterEvent>()
         .publishes::<domain::reminder::ReminderEvent>()
+        .shows(live::content)
+        .shows(live::reminder)
         .with(deuce_directory::copy)
         .migration("0001_bulletin", include_str!("../migrations/0001_bulletin.sql"))
         .project_with_records(projection::content_row)
