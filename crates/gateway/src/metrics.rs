@@ -25,7 +25,9 @@ type Gauge = (&'static str, &'static str);
 
 /// Asks for no token, so it is for an address that only the monitoring system reaches.
 pub fn open_metrics(upstreams: Arc<Upstreams>) -> Router {
-    Router::new().route(PATH, get(move || scrape(upstreams.clone())))
+    let scrape = get(move || scrape(upstreams.clone()));
+    // The second is where Prometheus looks unless it is told otherwise.
+    Router::new().route(PATH, scrape.clone()).route("/metrics", scrape)
 }
 
 pub async fn scrape(upstreams: Arc<Upstreams>) -> Result<impl IntoResponse> {
