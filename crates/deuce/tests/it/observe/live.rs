@@ -12,6 +12,7 @@ on_both_backends!(
     a_booking_shows_its_players_and_money_only_to_those_concerned,
     others_are_not_told_why_a_booking_failed,
     the_board_changes_for_the_whole_club,
+    a_reminder_goes_to_its_players_only,
     nothing_is_shown_of_another_club,
     a_lock_ends_the_stream,
     a_change_of_rights_ends_the_stream,
@@ -76,6 +77,21 @@ async fn the_board_changes_for_the_whole_club(backend: Backend) {
     ada.post("/partner-requests", window(&day(2), "18:00", "19:00")).await.expect(201);
     assert!(hers.first("RequestCancelled").await["data"]["reason"].is_string());
     assert_eq!(his.first("RequestCancelled").await["data"].get("reason"), None);
+}
+
+async fn a_reminder_goes_to_its_players_only(backend: Backend) {
+    let app = backend.app_at("2027-03-01T12:00:00Z").await;
+    let (club, ada) = club_with_a_payer(&app.operator).await;
+    let ben = club.player().await;
+    let (mut hers, mut his) = (Events::of(&ada).await, Events::of(&ben).await);
+    ada.post("/bookings", window("2027-03-02", "18:00", "19:00")).wait().await.expect(201);
+
+    app.set_clock("2027-03-02T16:00:00Z");
+    assert_eq!(hers.first("PlayersReminded").await["data"]["startTime"], "18:00");
+    let news = json!({"title": "Summer party", "body": "On Saturday."});
+    club.operator.post(club.path("/news"), news).await.expect(201);
+    let seen = his.until(|event| event["type"] == "ContentPublished").await;
+    assert!(seen.iter().all(|event| event["type"] != "PlayersReminded"), "{seen:?}");
 }
 
 async fn nothing_is_shown_of_another_club(backend: Backend) {

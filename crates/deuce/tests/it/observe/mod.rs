@@ -1,7 +1,11 @@
 //! Watching Deuce: live events, sagas, metrics, traces and the streams' description.
 
 mod live;
+mod metrics;
+mod outages;
 mod sagas;
+mod streams;
+mod traces;
 
 use deuce_testkit::{Answer, Client, Club, PATIENCE, Player, day, window};
 use serde_json::Value;
