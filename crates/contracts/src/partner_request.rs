@@ -11,7 +11,7 @@ events! {
     pub enum RequestEvent of "partner-request" / "request", each with PartnerRequest {
         /// A window was posted or changed. The court service is to check it.
         RequestInitiated,
-        /// The request is on offer. With a `reason`, a change was refused and the old window is back.
+        /// The request is on offer. A `reason` says why a change was refused.
         RequestOpened,
         /// A player took a seat, and more are free.
         RequestJoined,

@@ -13,7 +13,10 @@ use std::time::Duration;
 use deuce_contracts::partner_request::RequestEvent;
 use deuce_runtime::Blueprint;
 
-use crate::{domain::pool::PoolEvent, reactions::matching};
+use crate::{
+    domain::pool::PoolEvent,
+    reactions::{locks, matching},
+};
 
 pub fn blueprint() -> Blueprint {
     Blueprint::new("partner-request")
@@ -32,9 +35,9 @@ pub fn blueprint() -> Blueprint {
         .react("window-checked", reactions::window_checked)
         .react("booking-answered", reactions::booking_answered)
         .react("player-booked", reactions::player_booked)
-        .react("member-barred", reactions::member_barred)
-        .react("club-barred", reactions::club_barred)
-        .react("request-changed", matching::request_changed)
+        .react("member-barred", locks::member_barred)
+        .react("club-barred", locks::club_barred)
+        .react("request-changed", reactions::request_changed)
         .react("player-changed", matching::player_changed)
         .react("match-found", matching::match_found)
         .every(Duration::from_secs(1), "end overdue requests", deadlines::enforce)

@@ -11,5 +11,6 @@ mod members;
 mod observe;
 mod operator;
 mod processes;
+mod requests;
 mod stores;
 mod wallet;

@@ -8,7 +8,7 @@ use deuce_kernel::{Refusal, ensure};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Step, booking, cancelled, require_open, seats, window};
+use super::{Step, booking, cancelled, seats, window};
 
 pub const TIMED_OUT: &str = "timed_out";
 const PATIENCE: SignedDuration = SignedDuration::from_secs(60);
@@ -47,18 +47,22 @@ pub fn cancel(
         let detail = "only its owner, a player of its booking or a manager can cancel a request";
         Refusal::forbidden("forbidden", detail)
     })?;
-    if request.state == RequestState::Cancelled {
-        require_open(&request)?;
-    }
-    ensure(request.booked.as_ref().is_none_or(|booked| now < booked.slot.ends_at(zone)), || {
-        Refusal::conflict("already_played", "the game is over")
+    ensure(request.state != RequestState::Cancelled, || {
+        Refusal::conflict("already_cancelled", "the request is cancelled")
     })?;
-    let reason = if plays {
-        Reason::new("cancelled_by_player", "a player cancelled").concerning(by)
-    } else {
-        Reason::new("cancelled_by_manager", "a manager cancelled")
-    };
-    Ok(cancelled(booking::withdrawn(request, plays.then_some(by), &reason), reason))
+    if is_manager {
+        let reason = Reason::new("cancelled_by_manager", "a manager cancelled");
+        return Ok(cancelled(booking::withdrawn(request, None, &reason), reason));
+    }
+    ensure(!has_begun(&request, zone, now), || {
+        Refusal::conflict("already_started", "only a manager can cancel once play has begun")
+    })?;
+    let reason = Reason::new("cancelled_by_player", "a player cancelled").concerning(by);
+    Ok(cancelled(booking::withdrawn(request, Some(by), &reason), reason))
+}
+
+fn has_begun(request: &PartnerRequest, zone: &Zone, now: Timestamp) -> bool {
+    request.booked.as_ref().is_some_and(|booked| booked.slot.starts_at(zone) <= now)
 }
 
 /// When the request is to [`time_out`], given when it last changed.
@@ -91,8 +95,9 @@ pub fn bar(request: PartnerRequest, bar: &Bar, now: Timestamp) -> Step {
     } else {
         request.seats.iter().find(|seat| seat.member_id == player)?.taken_at
     };
-    let begun = request.booked.as_ref().is_some_and(|it| it.slot.starts_at(&bar.zone) <= now);
-    let stays = since > bar.up_to || begun || request.state == RequestState::Cancelled;
+    let stays = since > bar.up_to
+        || request.state == RequestState::Cancelled
+        || has_begun(&request, &bar.zone, now);
     (!stays).then(|| go_on_without(request, player, bar.reason.clone()))
 }
 

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use deuce_contracts::{
     RequestId,
     member::MemberEvent,
-    partner_request::{PartnerRequest, RequestEvent, RequestMatch, RequestState, RequestVersion},
+    partner_request::{PartnerRequest, RequestMatch, RequestState, RequestVersion},
 };
 use deuce_directory::Directory;
 use deuce_runtime::{Context, Error, Reaction, Result};
 use futures::future::try_join_all;
 
-use super::{drop_unplayable, tell};
+use super::tell;
 use crate::{
     domain::{
         Command, dissolved,
@@ -22,17 +22,12 @@ use crate::{
     queries,
 };
 
-pub async fn request_changed(reaction: Reaction, event: RequestEvent) -> Result<()> {
-    let request = event.data();
-    if let RequestEvent::RequestRevertPending(_) = event {
-        // A game that a player got while this request was locked could not end it then.
-        drop_unplayable(&reaction, &request.party(), request.window.date).await?;
-    }
+pub async fn follow(reaction: &Reaction, request: &PartnerRequest) -> Result<()> {
     if let Some(matched) = &request.matched {
-        inform_the_others(&reaction, request, matched).await?;
+        inform_the_others(reaction, request, matched).await?;
     }
     if request.wishes.auto_match {
-        update_pool(&reaction, request, reaction.envelope.version).await?;
+        update_pool(reaction, request, reaction.envelope.version).await?;
     }
     Ok(())
 }

@@ -1,19 +1,18 @@
-//! What the other services' events mean for requests.
+//! What the court service's events, and a request's own, lead to.
 
+pub mod locks;
 pub mod matching;
 
 use deuce_contracts::{
-    Day, MemberId, Reason, RequestId,
+    Day, MemberId, RequestId,
     court::{ScheduleEvent, WindowCheckEvent},
-    member::{Club, ClubEvent, MemberEvent, MemberState},
+    partner_request::RequestEvent,
 };
-use deuce_directory::Directory;
 use deuce_runtime::{Context, Reaction, Result};
 use futures::future::try_join_all;
-use jiff::Timestamp;
 
 use crate::{
-    domain::{Bar, Command, Request, fits_around},
+    domain::{Command, Request, fits_around},
     projection::Listed,
     queries,
 };
@@ -39,6 +38,22 @@ pub async fn player_booked(reaction: Reaction, event: ScheduleEvent) -> Result<(
     drop_unplayable(&reaction, &booking.players, booking.slot.date).await
 }
 
+/// One reaction, so that the events of the busiest stream are decoded once.
+pub async fn request_changed(reaction: Reaction, event: RequestEvent) -> Result<()> {
+    let request = event.data();
+    match event {
+        RequestEvent::RequestOpened(_) | RequestEvent::RequestJoined(_) => {
+            locks::check_newcomer(&reaction, request).await?;
+        }
+        // A game that a player got while this request was locked could not end it then.
+        RequestEvent::RequestRevertPending(_) => {
+            drop_unplayable(&reaction, &request.party(), request.window.date).await?;
+        }
+        _ => {}
+    }
+    matching::follow(&reaction, request).await
+}
+
 /// Goes by the games that the players have now, so an old event can do no harm.
 async fn drop_unplayable(context: &Context, players: &[MemberId], day: Day) -> Result<()> {
     let reads = context.read().await?;
@@ -56,31 +71,6 @@ async fn drop_unplayable(context: &Context, players: &[MemberId], day: Day) -> R
         tell(&context.part(player), &ids, Command::Clash { player, games }).await?;
     }
     Ok(())
-}
-
-pub async fn member_barred(reaction: Reaction, event: MemberEvent) -> Result<()> {
-    let reason = match event {
-        MemberEvent::MemberLocked(_) => Reason::new("member_locked", "a player was locked"),
-        MemberEvent::MemberErased(_) => Reason::new("member_erased", "a player left the club"),
-        _ => return Ok(()),
-    };
-    let (id, Some(club_id)) = (event.data().member_id, event.data().club_id) else { return Ok(()) };
-    let directory = Directory::open(&reaction).await?;
-    let lifted = directory.member(id).await?.state == MemberState::Active;
-    bar(&reaction, &*directory.club(club_id).await?, reason.concerning(id), lifted).await
-}
-
-pub async fn club_barred(reaction: Reaction, event: ClubEvent) -> Result<()> {
-    let ClubEvent::ClubLocked(Club { club_id, .. }) = event else { return Ok(()) };
-    let club = Directory::open(&reaction).await?.club(club_id).await?;
-    bar(&reaction, &club, Reason::new("club_locked", "the club was locked"), !club.locked).await
-}
-
-/// While the lock lasts it ends everything, also what raced with it.
-async fn bar(reaction: &Reaction, club: &Club, reason: Reason, lifted: bool) -> Result<()> {
-    let up_to = if lifted { reaction.envelope.time } else { Timestamp::MAX };
-    let ids = queries::upcoming(reaction, club.club_id, reason.member).await?;
-    tell(reaction, &ids, Command::Bar(Bar { reason, up_to, zone: club.time_zone.clone() })).await
 }
 
 async fn tell(context: &Context, ids: &[RequestId], command: Command) -> Result<()> {
