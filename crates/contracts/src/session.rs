@@ -16,6 +16,9 @@ pub struct Credentials {
     /// An e-mail address or a user name.
     pub login: String,
     pub password: String,
+    /// With `false` the refresh token stays the same for 30 days. That is for a client that keeps
+    /// it out of any script's reach and cannot take turns, as a browser does with a cookie.
+    pub rotate: Option<bool>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

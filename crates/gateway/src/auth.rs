@@ -34,7 +34,7 @@ pub fn routes() -> OpenApiRouter<Gateway> {
 #[serde(rename_all = "camelCase")]
 struct SignedIn {
     access_token: String,
-    /// Works once, within 30 days.
+    /// Works once, within 30 days, unless the login said otherwise.
     refresh_token: String,
     /// Seconds until the access token expires.
     expires_in: u64,

@@ -1,7 +1,8 @@
 //! Signing in, and the refresh tokens that keep a member signed in.
 //!
 //! A token is `member.session.secret`, and only a digest of the secret is stored. Each works once.
-//! One that comes again may have been stolen, so it ends the session.
+//! One that comes again may have been stolen, so it ends the session. Only a session that was
+//! opened without rotation keeps one token, whose secret says so.
 
 use deuce_contracts::{
     MemberId,
@@ -22,6 +23,7 @@ use crate::{
 };
 
 const LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24);
+const REUSABLE: &str = "reusable.";
 
 pub async fn sign_in(service: &Service, credentials: &Credentials) -> Result<Session> {
     let mut matches = who_has(service, credentials).await?;
@@ -44,7 +46,8 @@ pub async fn sign_in(service: &Service, credentials: &Credentials) -> Result<Ses
         }
     }?;
     Caller::identify(service, member).await?;
-    issue(service, member, Uuid::new_v4()).await
+    let mark = if credentials.rotate == Some(false) { REUSABLE } else { "" };
+    issue(service, member, Uuid::new_v4(), mark).await
 }
 
 /// A family may share an address, so there can be several.
@@ -61,7 +64,7 @@ pub async fn who_signs_in_as(service: &Service, login: &str) -> Result<Vec<Membe
 /// The members whose login and password these are.
 async fn who_has(
     service: &Service,
-    Credentials { login, password }: &Credentials,
+    Credentials { login, password, .. }: &Credentials,
 ) -> Result<Vec<Person>> {
     let candidates = who_signs_in_as(service, login).await?;
     if candidates.is_empty() {
@@ -89,16 +92,20 @@ pub async fn refresh(service: &Service, token: &str) -> Result<Session> {
     let expected: String =
         service.records().get(key(member, session)).await?.ok_or_else(invalid)?;
     Caller::identify(service, member).await?;
+    let is_right = expected == digest(&[secret.as_bytes()]);
+    if is_right && secret.starts_with(REUSABLE) {
+        return Ok(Session { member_id: member, refresh_token: token.to_owned() });
+    }
 
     // The claim settles a race between two uses of the same token.
     let in_an_hour = Some(service.now() + SignedDuration::from_hours(1));
     let this_use =
         Record::json(format!("{}/{expected}", key(member, session)), &Uuid::new_v4(), in_an_hour)?;
-    if expected != digest(&[secret.as_bytes()]) || !service.records().claim(this_use).await? {
+    if !is_right || !service.records().claim(this_use).await? {
         service.records().delete(key(member, session)).await?;
         return Err(invalid().into());
     }
-    issue(service, member, session).await
+    issue(service, member, session, "").await
 }
 
 pub async fn sign_out(service: &Service, token: &str) -> Result<()> {
@@ -112,8 +119,13 @@ pub async fn end_all(service: &Service, member: MemberId) -> Result<()> {
     service.records().delete_all(&format!("session/{member}/")).await
 }
 
-async fn issue(service: &Service, member_id: MemberId, session: Uuid) -> Result<Session> {
-    let (secret, expiry) = (random_secret(), Some(service.now() + LIFETIME));
+async fn issue(
+    service: &Service,
+    member_id: MemberId,
+    session: Uuid,
+    mark: &str,
+) -> Result<Session> {
+    let (secret, expiry) = (format!("{mark}{}", random_secret()), Some(service.now() + LIFETIME));
     let record = Record::json(key(member_id, session), &digest(&[secret.as_bytes()]), expiry)?;
     service.records().put_record(record).await?;
     Ok(Session { member_id, refresh_token: format!("{member_id}.{session}.{secret}") })
