@@ -3,6 +3,7 @@
 #[macro_use]
 mod app;
 
+mod browser;
 mod bulletin;
 mod conventions;
 mod court;
