@@ -8,6 +8,7 @@ mod bulletin;
 mod conventions;
 mod court;
 mod gateway;
+mod imports;
 mod members;
 mod observe;
 mod operator;

@@ -1,12 +1,18 @@
 //! What a file, or the member service, says about one member.
 
+use std::ops::Deref;
+
 use deuce_contracts::{
     Day, Email, MemberId, Money, Name,
     member::{Level, Plan, Role},
 };
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::line::ImportFault;
+
+/// Longer than any valid value, so one that was cut off is still refused.
+const LONGEST_TEXT: usize = 300;
 
 macro_rules! details {
     ($($field:ident: $type:ty = $name:literal,)*) => {
@@ -49,10 +55,31 @@ details! {
 }
 
 impl Details {
+    /// Drops each text that differs from the member's `own` only by having been tidied.
+    pub fn spare(&mut self, own: &Self) {
+        fn spare<T: Deref<Target = str>>(text: &mut Option<T>, own: &Option<T>) {
+            text.take_if(|text| own.as_deref().is_some_and(|own| tidy(own) == **text));
+        }
+        spare(&mut self.external_id, &own.external_id);
+        spare(&mut self.member_number, &own.member_number);
+        spare(&mut self.name, &own.name);
+        spare(&mut self.email, &own.email);
+        spare(&mut self.plan, &own.plan);
+    }
+
     /// What the history calls this member.
     pub fn key(&self) -> Option<&str> {
         self.external_id.as_deref().or(self.member_number.as_deref())
     }
+}
+
+/// Without stray spaces and invisible signs, and with accents in one form.
+pub fn tidy(text: &str) -> String {
+    let is_visible = |sign: &char| !"\u{feff}\u{200b}\u{200e}\u{200f}\u{ad}".contains(*sign);
+    let start = text.trim().chars().take(LONGEST_TEXT);
+    let start: String =
+        if text.is_ascii() { start.collect() } else { start.filter(is_visible).nfc().collect() };
+    Vec::from_iter(start.split_whitespace()).join(" ")
 }
 
 /// One member in a file.

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::{
     line::ImportFault,
-    person::{Details, Entry},
+    person::{Details, Entry, tidy},
 };
 
 #[derive(Deserialize)]
@@ -108,6 +108,7 @@ impl Roster {
         let own_number = member.details.member_number.as_ref().map(unpadded);
         wanted.member_number.take_if(|number| Some(unpadded(number)) == own_number);
         wanted.password.take_if(|_| member.has_password);
+        wanted.spare(&member.details);
         let news = member.details.absorb(wanted);
         let placed = Placed { member_id: member.member_id, is_new: member.is_new, news };
         if placed.news != Details::default() {
@@ -244,7 +245,7 @@ fn unpadded(number: &Name) -> &str {
 
 /// Upper case, because that makes "Weiß" and "WEISS" the same.
 fn folded(name: &Name) -> String {
-    Vec::from_iter(name.split_whitespace()).join(" ").to_uppercase()
+    tidy(name).to_uppercase()
 }
 
 #[cfg(test)]

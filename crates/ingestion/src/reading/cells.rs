@@ -3,12 +3,9 @@
 use std::fmt;
 
 use deuce_kernel::Refusal;
-use unicode_normalization::UnicodeNormalization;
 
 use super::columns::plain;
-
-/// Longer than any valid value, so one that was cut off is still refused.
-const LONGEST_CELL: usize = 300;
+use crate::domain::person::tidy;
 
 #[derive(Clone, Default, PartialEq)]
 pub enum Cell {
@@ -19,15 +16,8 @@ pub enum Cell {
 }
 
 impl Cell {
-    /// Without stray spaces and invisible signs, and with accents in one form.
     pub fn text(text: &str) -> Self {
-        let invisible = |sign: char| {
-            matches!(sign, '\u{feff}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{ad}')
-        };
-        let visible = text.trim().chars().filter(|sign| !invisible(*sign)).take(LONGEST_CELL);
-        let visible: String =
-            if text.is_ascii() { visible.collect() } else { visible.nfc().collect() };
-        let tidy = Vec::from_iter(visible.split_whitespace()).join(" ");
+        let tidy = tidy(text);
         if tidy.is_empty() { Self::Empty } else { Self::Text(tidy.into()) }
     }
 

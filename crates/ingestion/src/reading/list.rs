@@ -145,6 +145,8 @@ impl Reader<'_> {
             {
                 continue;
             }
+            let is_export = self.place(Field::MemberId).is_some();
+            let key = if is_export { &text } else { as_key(&text) };
             macro_rules! checked {
                 ($read:expr) => {
                     entry.checked(heading, cell, $read)
@@ -154,10 +156,8 @@ impl Reader<'_> {
                 Field::Name => name = Some(text),
                 Field::FirstName => first = Some(text),
                 Field::LastName => last = Some(text),
-                Field::MemberNumber => {
-                    entry.details.member_number = checked!(as_key(&text).parse())
-                }
-                Field::ExternalId => entry.details.external_id = checked!(as_key(&text).parse()),
+                Field::MemberNumber => entry.details.member_number = checked!(key.parse()),
+                Field::ExternalId => entry.details.external_id = checked!(key.parse()),
                 Field::MemberId => entry.member_id = checked!(text.parse().map(MemberId)),
                 Field::Email => {
                     entry.details.email = checked!(text.trim_start_matches("mailto:").parse())
@@ -174,8 +174,8 @@ impl Reader<'_> {
                 Field::Balance => {
                     entry.balance = checked!(match cell {
                         Cell::Number(number) => amounts::in_minor_units(*number, self.currency),
-                        _ => amounts::Readings::of(as_key(&text), self.currency)
-                            .read(self.mark, self.currency),
+                        _ =>
+                            amounts::Readings::of(key, self.currency).read(self.mark, self.currency),
                     });
                 }
                 Field::Ignore => {}

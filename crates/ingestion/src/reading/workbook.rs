@@ -74,10 +74,11 @@ impl Workbook<'_> {
             // Cell by cell, because a range would fill in everything up to the farthest cell.
             Self::Xlsx(workbook) => {
                 let mut reader = workbook.worksheet_cells_reader(sheet).map_err(unreadable)?;
-                let cells = std::iter::from_fn(|| reader.next_cell().transpose()).map(|next| {
-                    let next = next.map_err(unreadable)?;
-                    Ok((next.get_position(), cell(&next.get_value().clone().into())))
-                });
+                let cells =
+                    std::iter::from_fn(|| reader.next_cell().transpose()).fuse().map(|next| {
+                        let next = next.map_err(unreadable)?;
+                        Ok((next.get_position(), cell(&next.get_value().clone().into())))
+                    });
                 read(&mut in_lines(cells))
             }
             Self::Ods(workbook) => {
