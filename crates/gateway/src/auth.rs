@@ -2,7 +2,8 @@
 
 use axum::{
     extract::{Request, State},
-    http::{Extensions, header::CACHE_CONTROL},
+    http::Extensions,
+    middleware::{Next, from_fn},
     response::{IntoResponse, Response},
     routing::get,
 };
@@ -19,15 +20,29 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use crate::{Gateway, tokens::LIFETIME_SECONDS};
+use crate::{
+    Gateway,
+    edge::SMALL_BODY,
+    rate_limit::{Guess, Throttled},
+    tokens::LIFETIME_SECONDS,
+};
 
 pub fn routes() -> OpenApiRouter<Gateway> {
     let sessions = OpenApiRouter::new()
         .routes(routes!(login))
         .routes(routes!(refresh))
-        .routes(routes!(logout));
+        .routes(routes!(logout))
+        .route_layer(from_fn(async |request, next: Next| {
+            Ok::<_, Error>(next.run(with_small_body(request).await?).await)
+        }));
     let jwks = |State(gateway): State<Gateway>| async move { axum::Json(gateway.tokens.jwks()) };
     OpenApiRouter::new().nest(API_ROOT, sessions).route("/.well-known/jwks.json", get(jwks))
+}
+
+/// Nobody needs to send much without a token, and so nobody without one can crowd out uploads.
+pub async fn with_small_body(request: Request) -> Result<Request> {
+    let (parts, body) = request.into_parts();
+    Ok(Request::from_parts(parts, read_body(body, SMALL_BODY).await?.into()))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -48,7 +63,8 @@ async fn login(
     peer: Extensions,
     Json(body): Json<Credentials>,
 ) -> Result<Response> {
-    gateway.with_access_token(gateway.ask_member_service(&peer, SIGN_IN_PATH, &body).await?).await
+    gateway.limits.admit(None, &peer)?;
+    gateway.start_session(gateway.limits.sign_in(&body.login, &peer), SIGN_IN_PATH, &body).await
 }
 
 /// Swap a refresh token for new tokens
@@ -58,7 +74,8 @@ async fn refresh(
     peer: Extensions,
     Json(body): Json<RefreshToken>,
 ) -> Result<Response> {
-    gateway.with_access_token(gateway.ask_member_service(&peer, REFRESH_PATH, &body).await?).await
+    gateway.limits.admit(None, &peer)?;
+    gateway.start_session(gateway.limits.secret(&peer), REFRESH_PATH, &body).await
 }
 
 /// Sign out, which revokes the refresh token
@@ -68,23 +85,27 @@ async fn logout(
     peer: Extensions,
     Json(body): Json<RefreshToken>,
 ) -> Result<Response> {
-    gateway.ask_member_service(&peer, SIGN_OUT_PATH, &body).await
+    gateway.limits.admit(None, &peer)?;
+    gateway.ask_member_service(SIGN_OUT_PATH, &body).await
 }
 
 impl Gateway {
-    async fn ask_member_service(
-        &self,
-        peer: &Extensions,
-        path: &str,
-        body: &impl Serialize,
-    ) -> Result<Response> {
-        self.limits.admit(None, peer)?;
+    async fn ask_member_service(&self, path: &str, body: &impl Serialize) -> Result<Response> {
         let request =
             Request::post(path).body(serde_json::to_vec(body)?.into()).map_err(Error::internal)?;
         Ok(self.upstreams.call_internal("member", request).await)
     }
 
-    async fn with_access_token(&self, answer: Response) -> Result<Response> {
+    async fn start_session(
+        &self,
+        guess: Result<Guess<'_>, Throttled>,
+        path: &str,
+        secret: &impl Serialize,
+    ) -> Result<Response> {
+        let answer = match guess {
+            Ok(guess) => guess.settled_by(self.ask_member_service(path, secret).await?),
+            Err(throttled) => throttled.into_response(),
+        };
         if !answer.status().is_success() {
             return Ok(answer);
         }
@@ -93,6 +114,6 @@ impl Gateway {
         let access_token = self.tokens.issue(member_id)?;
         let signed_in =
             SignedIn { access_token, refresh_token, expires_in: LIFETIME_SECONDS, member_id };
-        Ok(([(CACHE_CONTROL, "no-store")], axum::Json(signed_in)).into_response())
+        Ok(axum::Json(signed_in).into_response())
     }
 }

@@ -5,6 +5,8 @@ mod auth;
 mod breaker;
 mod dead_letters;
 mod docs;
+mod edge;
+mod export;
 mod guard;
 mod health;
 mod inquiries;
@@ -29,6 +31,7 @@ use axum::{
 };
 pub use breaker::BreakerState;
 use deuce_runtime::{Result, http::method_not_allowed};
+pub use edge::{Edge, EdgeLimits, TrustedProxies, address_or_network};
 pub use guard::behind_gateway;
 pub use health::probes;
 pub use keys::{GatewaySecret, SigningKeys, create_keys};
@@ -76,7 +79,7 @@ impl Gateway {
 }
 
 fn own_routes() -> OpenApiRouter<Gateway> {
-    auth::routes().merge(dead_letters::routes()).merge(operations::routes())
+    auth::routes().merge(dead_letters::routes()).merge(operations::routes()).merge(export::routes())
 }
 
 async fn pass_on(State(gateway): State<Gateway>, request: Request) -> Result<Response> {
@@ -87,5 +90,9 @@ async fn pass_on(State(gateway): State<Gateway>, request: Request) -> Result<Res
     let principal =
         if route.is_public { None } else { Some(gateway.tokens.bearer(request.headers())?) };
     gateway.limits.admit(principal, request.extensions())?;
-    Ok(route.upstream.call(principal, request).await)
+    let request = if route.is_public { auth::with_small_body(request).await? } else { request };
+    Ok(match gateway.limits.attempt(principal, &request) {
+        Ok(guess) => guess.settled_by(route.upstream.call(principal, request).await),
+        Err(throttled) => throttled.into_response(),
+    })
 }

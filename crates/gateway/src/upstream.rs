@@ -25,6 +25,7 @@ use hyper_util::{
     client::legacy::{Client, connect::HttpConnector},
     rt::{TokioExecutor, TokioTimer},
 };
+use tokio::sync::Semaphore;
 use tower::ServiceExt;
 use utoipa::openapi::OpenApi;
 
@@ -33,6 +34,7 @@ use crate::{BreakerState, GatewaySecret, breaker::Breaker, guard::vouch};
 const PATIENCE: Duration = Duration::from_secs(10);
 /// Further patience for each MiB of a request's body.
 const PATIENCE_PER_MIB: Duration = Duration::from_secs(10);
+const CALLS_IN_FLIGHT: usize = 4096;
 /// Only these reach another process: no token, no cookie, and nothing that poses as the gateway.
 const PASSED_HEADERS: [&str; 7] = [
     "accept",
@@ -59,6 +61,7 @@ pub struct Upstream {
     body_limit: usize,
     location: Location,
     breaker: Breaker,
+    places: Arc<Semaphore>,
     client: Client<HttpConnector, Body>,
     turn: AtomicUsize,
 }
@@ -79,6 +82,7 @@ impl Upstream {
             body_limit: blueprint.largest_body(),
             location: Location::Local(Router::new()),
             breaker: Breaker::new(blueprint.name()),
+            places: Arc::new(Semaphore::new(CALLS_IN_FLIGHT)),
             client,
             turn: AtomicUsize::new(0),
         }
@@ -108,6 +112,11 @@ impl Upstream {
             Ok(body) => body,
             Err(refusal) => return Problem::from(refusal).into_response(),
         };
+        let Ok(place) = self.places.clone().try_acquire_owned() else {
+            let detail = format!("the {} service has {CALLS_IN_FLIGHT} calls in hand", self.name);
+            return Problem::new(StatusCode::SERVICE_UNAVAILABLE, "overloaded", detail)
+                .into_response();
+        };
         if !self.breaker.permits_a_call() {
             let detail =
                 format!("the {} service is unavailable: its circuit breaker is open", self.name);
@@ -118,6 +127,7 @@ impl Upstream {
         let upstream = self.clone();
         let calling = tokio::spawn(async move {
             let response = upstream.send(principal, parts, body).await.into_response();
+            drop(place);
             upstream.breaker.record(!response.status().is_server_error());
             response
         });

@@ -4,6 +4,8 @@
 //! One that comes again may have been stolen, so it ends the session. Only a session that was
 //! opened without rotation keeps one token, whose secret says so.
 
+use std::time::Duration;
+
 use deuce_contracts::{
     MemberId,
     member::MemberState,
@@ -24,14 +26,18 @@ use crate::{
 
 const LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24);
 const REUSABLE: &str = "reusable.";
+/// Longer than checking a whole family's passwords, so that the time does not tell its size.
+const REFUSAL_TIME: Duration = Duration::from_millis(500);
 
 pub async fn sign_in(service: &Service, credentials: &Credentials) -> Result<Session> {
+    let refusal_time = tokio::time::sleep(REFUSAL_TIME);
     let mut matches = who_has(service, credentials).await?;
     if matches.iter().any(|person| person.member.state == MemberState::Active) {
         matches.retain(|person| person.member.state == MemberState::Active);
     }
     let member = match &matches[..] {
         [] => {
+            refusal_time.await;
             Err(Refusal::unauthenticated("wrong_credentials", "the login or the password is wrong"))
         }
         [person] => Ok(person.member.member_id),

@@ -10,8 +10,8 @@ mod wiring;
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
-use axum::serve::ListenerExt;
 use deuce_backends::Backend;
+use deuce_gateway::{Edge, EdgeLimits, TrustedProxies};
 use deuce_runtime::{Clock, Service, ports::Api};
 use futures::future::{join_all, try_join_all};
 use observers::{Observers, ending_streams};
@@ -52,6 +52,7 @@ pub struct Server {
 impl Server {
     /// Listens at once, so that probes are answered while the databases are waited for.
     pub async fn start(options: &Options, clock: Clock) -> Result<Self> {
+        let limits = EdgeLimits::default().within_open_files()?;
         let listener = TcpListener::bind(options.listen).await;
         let listener = listener.with_context(|| format!("cannot listen on {}", options.listen))?;
         let address = listener.local_addr()?;
@@ -61,12 +62,8 @@ impl Server {
         let observers = Observers::start(&options.observers, metrics).await?;
         let draining = CancellationToken::new();
         let router = ending_streams(router, draining.clone());
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let serving =
-            axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>());
-        let http = tokio::spawn(
-            serving.with_graceful_shutdown(draining.clone().cancelled_owned()).into_future(),
-        );
+        let edge = Edge::new(router, limits, TrustedProxies(options.trusted_proxies.clone()));
+        let http = tokio::spawn(edge.serve(listener, draining.clone().cancelled_owned()));
         Ok(Self { address, services, api, observers, draining, http, _backend: backend })
     }
 

@@ -24,7 +24,7 @@ pub struct Options {
     /// The folder that `deuce keys create` filled. Needed unless this process runs every service
     #[arg(long, env = "DEUCE_KEYS_DIR")]
     pub keys_dir: Option<PathBuf>,
-    /// Whether to limit how fast one caller may call
+    /// Whether to limit how fast one caller may call, and guess at passwords
     #[arg(long, env = "DEUCE_RATE_LIMIT", default_value = "on")]
     pub rate_limit: Switch,
     /// Where members reach Deuce, such as https://club.example.org. Links in mails start with it
@@ -36,6 +36,9 @@ pub struct Options {
     /// The sender of mails, such as "Example Club <club@example.org>"
     #[arg(long, env = "DEUCE_MAIL_FROM")]
     pub mail_from: Option<String>,
+    /// The addresses or networks of the proxies whose X-Forwarded-For names the client
+    #[arg(long, env = "DEUCE_TRUSTED_PROXIES", value_name = "CIDR", value_delimiter = ',', value_parser = deuce_gateway::address_or_network)]
+    pub trusted_proxies: Vec<ipnet::IpNet>,
     /// The first operator's e-mail address. Without it, the first start prints a set-up link
     #[arg(long, env = "DEUCE_ADMIN_EMAIL", hide_env_values = true, requires = "admin_password")]
     pub admin_email: Option<String>,

@@ -2,16 +2,18 @@
 //! problem documents.
 
 use axum::{
-    body::{Body, Bytes},
+    body::{Body, Bytes, HttpBody},
     extract::{FromRequest, FromRequestParts, Request},
     http::request::Parts,
 };
-use deuce_kernel::Refusal;
+use deuce_kernel::{Refusal, ensure};
 use http_body_util::LengthLimitError;
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 
 use super::BODY_LIMIT;
 use crate::{Error, Result};
+
+const DEEPEST_NESTING: isize = 64;
 
 /// A JSON body of up to 1 MiB. No body at all reads as `{}`.
 pub struct Json<T>(pub T);
@@ -26,9 +28,12 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Json<T> {
 }
 
 pub async fn read_body(body: Body, limit: usize) -> Result<Bytes, Refusal> {
+    let too_large =
+        || Refusal::too_large("too_large", format!("the body is larger than {limit} bytes"));
+    ensure(body.size_hint().lower() <= limit as u64, too_large)?;
     axum::body::to_bytes(body, limit).await.map_err(|error| {
         if error.into_inner().is::<LengthLimitError>() {
-            Refusal::too_large("too_large", format!("the body is larger than {limit} bytes"))
+            too_large()
         } else {
             Refusal::malformed("malformed", "the body was cut short")
         }
@@ -37,6 +42,9 @@ pub async fn read_body(body: Body, limit: usize) -> Result<Bytes, Refusal> {
 
 /// Names the field at fault: 400 if the shape is wrong, 422 if only a value is.
 pub fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refusal> {
+    ensure(nesting(bytes) <= DEEPEST_NESTING, || {
+        Refusal::malformed("too_deep", format!("the body is nested over {DEEPEST_NESTING} deep"))
+    })?;
     serde_json::from_slice(bytes).map_err(|error| {
         if !error.is_data() {
             return Refusal::malformed("malformed", format!("the body is not valid JSON: {error}"));
@@ -53,6 +61,21 @@ pub fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refusal> {
             None => bad_input(cause.to_owned()),
         }
     })
+}
+
+/// The parser's own limit does not reach into the fields that it skips.
+fn nesting(json: &[u8]) -> isize {
+    let (mut bytes, mut in_text, mut depth, mut deepest) = (json.iter(), false, 0, 0);
+    while let Some(byte) = bytes.next() {
+        match (byte, in_text) {
+            (b'"', _) => in_text = !in_text,
+            (b'\\', true) => _ = bytes.next(),
+            (b'[' | b'{', false) => (depth, deepest) = (depth + 1, deepest.max(depth + 1)),
+            (b']' | b'}', false) => depth -= 1,
+            _ => {}
+        }
+    }
+    deepest
 }
 
 fn bad_input(detail: String) -> Refusal {
