@@ -23,10 +23,22 @@ const CONNECTIONS: u32 = 5;
 const PATIENCE: Duration = Duration::from_secs(5);
 const UNKNOWN_DATABASE: &str = "3D000";
 const UNKNOWN_TABLE: &str = "42P01";
+const URL_PARAMETERS: &str = "sslmode sslrootcert sslcert sslkey ssl-mode ssl-root-cert ssl-ca \
+    ssl-cert ssl-key host hostaddr port dbname user password options statement-cache-capacity";
 
 pub fn options(url: &str) -> anyhow::Result<PgConnectOptions> {
-    let options: PgConnectOptions =
-        url.parse().map_err(|_| anyhow!("the PostgreSQL URL is not valid"))?;
+    let invalid = || anyhow!("the PostgreSQL URL is not valid");
+    let mut url = url::Url::parse(url).map_err(|_| invalid())?;
+    // The driver would log any other parameter with its value, which may be a password.
+    let (known, others): (Vec<_>, Vec<_>) =
+        url.query_pairs().into_owned().partition(|(name, _)| {
+            URL_PARAMETERS.split(' ').any(|known| known == name) || name.starts_with("options[")
+        });
+    if !others.is_empty() {
+        tracing::warn!("ignoring the PostgreSQL URL's parameters other than {URL_PARAMETERS}");
+    }
+    url.query_pairs_mut().clear().extend_pairs(known);
+    let options = PgConnectOptions::from_url(&url).map_err(|_| invalid())?;
     Ok(options.application_name("deuce").disable_statement_logging())
 }
 

@@ -16,7 +16,7 @@ mod stream;
 
 use std::sync::Arc;
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
 use deuce_kernel::Envelope;
 use deuce_runtime::Result;
 pub use group::GroupReader;
@@ -36,8 +36,7 @@ pub struct Streams {
 
 impl Streams {
     pub fn new(url: &str, namespace: &str) -> anyhow::Result<Self> {
-        let client = redis::Client::open(url).map_err(|_| anyhow!("the Redis URL is not valid"))?;
-        Ok(Self { link: Link::new(client), namespace: namespace.into() })
+        Ok(Self { link: Link::new(client(url)?), namespace: namespace.into() })
     }
 
     pub(crate) fn of(&self, service: &str) -> Stream {
@@ -57,5 +56,20 @@ impl Streams {
             pipeline.arg(&entries::fields(event)).ignore();
         }
         if events.is_empty() { Ok(()) } else { self.link.pipeline(&pipeline).await }
+    }
+}
+
+/// Redis URLs have no standard way to name a private CA, so `cacert` is named as in `redis-cli`.
+fn client(url: &str) -> anyhow::Result<redis::Client> {
+    let url = redis::parse_redis_url(url).context("the Redis URL is not valid")?;
+    let authority = url.query_pairs().find(|(name, _)| name == "cacert");
+    let authority = authority.map(|(_, path)| std::fs::read(&*path)).transpose();
+    match authority.context("cannot read the Redis URL's cacert")? {
+        None => redis::Client::open(url).map_err(|_| anyhow!("the Redis URL is not valid")),
+        root_cert => redis::Client::build_with_tls(
+            url,
+            redis::TlsCertificates { client_tls: None, root_cert },
+        )
+        .map_err(|_| anyhow!("the Redis URL's cacert needs rediss:// and a PEM file")),
     }
 }
