@@ -6,7 +6,10 @@ use crate::{codes, profiles, sessions};
 /// The request that erases a member does this too; the reaction covers a crash in between.
 pub async fn forget_an_erased_member(reaction: Reaction, event: MemberEvent) -> Result<()> {
     match event {
-        MemberEvent::MemberErased(member) => forget(&reaction, &member).await,
+        MemberEvent::MemberErased(member) => {
+            forget(&reaction, &member).await?;
+            reaction.scrub().await
+        }
         _ => Ok(()),
     }
 }

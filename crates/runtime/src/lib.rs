@@ -20,6 +20,7 @@ pub mod observe;
 pub mod ports;
 mod reads;
 mod records;
+mod scrub;
 mod service;
 
 pub use backoff::outlast_outages;

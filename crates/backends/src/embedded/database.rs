@@ -121,6 +121,21 @@ impl Database {
         self.write_then(run, |value| value).await
     }
 
+    /// The write-ahead log keeps old pages. A long reader, such as a backup, makes this an outage.
+    pub async fn empty_the_wal(&self) -> Result<()> {
+        let path = self.0.path.clone();
+        let is_busy = tokio::task::spawn_blocking(move || {
+            let connection = connect(&path)?;
+            // Writes wait for as long as this does.
+            connection.busy_timeout(Duration::from_millis(200))?;
+            connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))
+        });
+        match is_busy.await.map_err(Error::internal)?.map_err(failure)? {
+            true => Err(Error::unavailable(NAME, "a reader still needs the write-ahead log")),
+            false => Ok(()),
+        }
+    }
+
     /// `committed` runs on the writer's thread, so in the order of the writes.
     pub async fn write_then<T: Send + 'static, U: Send + 'static>(
         &self,
@@ -142,6 +157,12 @@ impl Dependency for Database {
 
     async fn ping(&self) -> Result<()> {
         self.read(|connection| connection.query_row("PRAGMA schema_version", [], |_| Ok(()))).await
+    }
+
+    async fn scrub(&self) -> Result<()> {
+        self.read(|connection| connection.execute_batch("PRAGMA temp_store = MEMORY; VACUUM"))
+            .await?;
+        self.empty_the_wal().await
     }
 }
 

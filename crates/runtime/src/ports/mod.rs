@@ -28,4 +28,9 @@ pub trait Dependency: Send + Sync + 'static {
     fn name(&self) -> &'static str;
 
     async fn ping(&self) -> Result<()>;
+
+    /// Overwrites what was deleted. A database server's files are its own business.
+    async fn scrub(&self) -> Result<()> {
+        Ok(())
+    }
 }
