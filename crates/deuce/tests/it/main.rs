@@ -14,5 +14,6 @@ mod observe;
 mod operator;
 mod processes;
 mod requests;
+mod security;
 mod stores;
 mod wallet;
