@@ -1,5 +1,6 @@
 //! What a task did, step by step. A task that resumes reads here which steps are done.
 
+use deuce_contracts::member::Member;
 use deuce_kernel::Refusal;
 use deuce_runtime::{
     Result, Service,
@@ -18,7 +19,7 @@ use crate::{
 };
 
 /// Lines quote member numbers and bad values, so they do not stay.
-const LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
+pub const LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// Failures are also filed by themselves, so that three are found quickly among 200,000 lines.
 fn folder(id: ImportId, failures: bool) -> String {
@@ -44,6 +45,22 @@ pub async fn write(
 
 pub async fn step(service: &Service, id: ImportId, step: &str) -> Result<Option<Vec<ImportLine>>> {
     service.records().get(folder(id, false) + step).await
+}
+
+pub async fn forget(service: &Service, id: ImportId, member: &Member) -> Result<()> {
+    for folder in [folder(id, false), folder(id, true)] {
+        let mut after = String::new();
+        while let Some(step) = service.records().list(&folder, &after, 1).await?.pop() {
+            after.clone_from(&step.key);
+            let mut lines: Vec<ImportLine> = serde_json::from_slice(&step.value)?;
+            lines.iter_mut().for_each(|line| line.forget(member));
+            let value = serde_json::to_vec(&lines)?;
+            if value != step.value {
+                service.records().put_record(Record { value, ..step }).await?;
+            }
+        }
+    }
+    Ok(())
 }
 
 pub async fn write_layout(service: &Service, id: ImportId, layout: &ImportLayout) -> Result<()> {

@@ -1,6 +1,6 @@
 //! One line of a task's history.
 
-use deuce_contracts::{ClubId, Money};
+use deuce_contracts::{ClubId, Money, member::Member};
 use deuce_kernel::Refusal;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -109,6 +109,19 @@ impl ImportLine {
 
     pub fn fail(&mut self, fault: impl Into<ImportFault>) {
         (self.result, self.fault) = (ImportResult::Failed, Some(fault.into()));
+    }
+
+    /// Drops what the line quotes from the file, if that may be about the member. A row that
+    /// failed or was only tried is tied to nobody, so it may be about anyone in its club.
+    pub fn forget(&mut self, member: &Member) {
+        let is_theirs = match self.internal_id {
+            Some(id) if !self.has_failed() => id == member.member_id.0,
+            _ => self.row.is_some() && (self.club_id.is_none() || self.club_id == member.club_id),
+        };
+        if is_theirs {
+            self.external_id = None;
+            self.fault.iter_mut().for_each(|fault| fault.value = None);
+        }
     }
 
     pub fn has_failed(&self) -> bool {
