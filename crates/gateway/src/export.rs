@@ -35,6 +35,9 @@ const PARTS: &[(&str, Source)] = &[
     ("bookings", Source::List("/bookings?mine=true&")),
     ("waitingList", Source::List("/waiting-list?")),
     ("partnerRequests", Source::List("/partner-requests?mine=true&")),
+    ("notifications", Source::List("/notifications?")),
+    ("notificationPreferences", Source::One("/notifications/preferences")),
+    ("calendarFeed", Source::One("/calendar-feed")),
 ];
 
 pub fn routes() -> OpenApiRouter<Gateway> {

@@ -90,12 +90,7 @@ impl Edge {
         mut listener: TcpListener,
         draining: impl Future<Output = ()>,
     ) -> std::io::Result<()> {
-        let socket = SockRef::from(&listener);
-        socket.listen(BACKLOG)?;
-        // Connections inherit this. It ends one whose client has vanished or stopped reading.
-        #[cfg(target_os = "linux")]
-        socket.set_tcp_user_timeout(Some(self.limits.patience))?;
-
+        SockRef::from(&listener).listen(BACKLOG)?;
         let places = Arc::new(Semaphore::new(self.limits.connections));
         let refusals = Arc::new(Semaphore::new(REFUSALS_AT_ONCE));
         let (edge, open, mut draining) = (Arc::new(self), watch::Sender::new(()), pin!(draining));
@@ -124,6 +119,9 @@ impl Edge {
         mut drain: watch::Receiver<()>,
     ) {
         stream.set_nodelay(true).ok();
+        // Ends the connection of a client who has vanished or stopped reading.
+        #[cfg(target_os = "linux")]
+        SockRef::from(&stream).set_tcp_user_timeout(Some(self.limits.patience)).ok();
         let mut connection = http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(self.limits.patience)

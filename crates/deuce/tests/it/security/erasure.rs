@@ -5,6 +5,7 @@ use std::{collections::BTreeSet, fs, path::Path};
 use deuce_testkit::{Club, PASSWORD, Player, Processes, day, eventually, text, window};
 use futures::TryStreamExt;
 use mongodb::bson::{RawDocumentBuf, doc};
+use reqwest::multipart::{Form, Part};
 use serde_json::json;
 use sqlx::{AssertSqlSafe, Connection};
 
@@ -115,6 +116,15 @@ async fn a_full_life(club: &Club, friend: &Player) -> Player {
     let accept =
         format!("/partner-requests/{}/accept", text(&request.expect(201)["partnerRequestId"]));
     assert_eq!(friend.act(accept).wait().await.expect(200)["state"], "ACCEPTED");
+    zelda.act("/calendar-feed").await.expect(201);
+    let list = "Member number,Name,Email\nNR-77031,Zelda Quillfeather,zq.private@example.org\n\
+                NR-77031,Zelda Quillfeather,zq.private@\n";
+    for query in ["?dryRun=true", ""] {
+        let form = Form::new().part("file", Part::text(list).file_name("list.csv"));
+        let upload = club.operator.act(club.path(&format!("/imports{query}")));
+        let import = upload.with(|it| it.multipart(form)).wait().await.expect(202);
+        assert_eq!((&import["unchanged"], &import["failed"]), (&json!(1), &json!(1)), "{import}");
+    }
     zelda.get("/me/export").await.expect(200);
     zelda
 }

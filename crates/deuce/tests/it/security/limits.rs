@@ -32,8 +32,7 @@ fn a_body_that_is_announced_as_too_large_is_refused_before_it_is_sent() {
 fn a_client_that_sends_too_much_gets_to_see_the_refusal() {
     run(async {
         let club = Backend::Embedded.club().await;
-        let padded =
-            |bytes| club.operator.put(club.path("/rules"), json!({"x": "x".repeat(bytes)}));
+        let padded = |bytes| club.operator.patch(club.path(""), json!({"x": "x".repeat(bytes)}));
         padded((1 << 20) - 8).await.expect(200);
         for bytes in [(1 << 20) - 7, 8 << 20] {
             padded(bytes).await.refused(413, "too_large");
@@ -50,7 +49,7 @@ fn json_is_nested_64_deep_at_most_even_in_a_field_that_is_ignored() {
     run(async {
         let club = Backend::Embedded.club().await;
         let send = |value: String| {
-            let call = club.operator.call(Method::PUT, club.path("/rules"));
+            let call = club.operator.call(Method::PATCH, club.path(""));
             call.key(&uuid::Uuid::new_v4().to_string())
                 .with(|it| it.body(format!(r#"{{"x": {value}}}"#)))
         };

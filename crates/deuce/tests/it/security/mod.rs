@@ -4,6 +4,7 @@ mod connections;
 mod erasure;
 mod export;
 mod limits;
+mod routes;
 mod throttles;
 mod tls;
 

@@ -90,7 +90,7 @@ fn every_other_public_write_is_throttled_by_address() {
         let app = limited(&[BEHIND_A_PROXY]).await;
         let client = app.operator.anonymous();
         let body = json!({
-            "refreshToken": "x", "token": "x", "code": "x", "login": "nobody",
+            "refreshToken": "x", "token": "x", "code": "x",
             "clubId": uuid::Uuid::nil(), "name": "Ada", "email": "a@example.org", "password": PASSWORD,
         });
         let routes = [
