@@ -143,7 +143,7 @@ async fn remove_content(
 /// Get a document's file, an image, or the thumbnail of news
 ///
 /// Anything but a raster image comes as an attachment. `If-None-Match` is honoured.
-#[utoipa::path(get, path = "/content/{id}/file", responses((status = 200, content_type = "application/octet-stream"), (status = 304)))]
+#[utoipa::path(get, path = "/content/{id}/file", responses((status = 200, content_type = "*/*"), (status = 304)))]
 async fn get_file(
     caller: Caller,
     State(service): State<Service>,

@@ -56,7 +56,7 @@ pub async fn list_blocks(
 
 /// Block or close courts, or replace the block with the same `externalId` (200)
 #[utoipa::path(post, path = "/clubs/{id}/blocks", params(DryRun),
-    responses((status = CREATED, body = FacilitySaved<PlacedBlock>)))]
+    responses((status = CREATED, body = FacilitySaved<PlacedBlock>), (status = OK, body = FacilitySaved<PlacedBlock>)))]
 pub async fn add_block(
     call: Call,
     caller: Caller,

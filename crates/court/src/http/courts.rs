@@ -34,7 +34,7 @@ pub async fn list_courts(
 
 /// Add a court, or replace the one with the same `externalId` (200)
 #[utoipa::path(post, path = "/clubs/{id}/courts",
-    responses((status = CREATED, body = FacilitySaved<Court>)))]
+    responses((status = CREATED, body = FacilitySaved<Court>), (status = OK, body = FacilitySaved<Court>)))]
 pub async fn add_court(
     call: Call,
     caller: Caller,
@@ -95,7 +95,7 @@ pub async fn list_categories(
 
 /// Add a category, or replace the one with the same `externalId` (200)
 #[utoipa::path(post, path = "/clubs/{id}/court-categories",
-    responses((status = CREATED, body = FacilitySaved<CourtCategory>)))]
+    responses((status = CREATED, body = FacilitySaved<CourtCategory>), (status = OK, body = FacilitySaved<CourtCategory>)))]
 pub async fn add_category(
     call: Call,
     caller: Caller,
