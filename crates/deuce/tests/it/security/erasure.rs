@@ -148,6 +148,7 @@ async fn an_erased_member_is_nowhere_and_the_books_still_balance(backend: Backen
     zelda.login(&zelda.email, PASSWORD).await.refused(401, "wrong_credentials");
     eventually("nothing is left of her", || async {
         let left = sightings(&deployment, backend, &PERSONAL).await;
+        // Shown if the wait is given up.
         eprintln!("left: {left:?}");
         left.is_empty().then_some(())
     })

@@ -122,11 +122,14 @@ fn all_three_urls_take_tls_and_a_password_which_is_never_shown_even_when_wrong()
         assert!(logged.contains("TRACE") && secrets.iter().all(|it| !logged.contains(it)));
 
         let faults = [
-            (servers.urls("wrong-s3cr3t", "ca"), "uthentication failed"),
-            (servers.urls(IN_A_URL, "other-ca"), "UnknownIssuer"),
+            (
+                servers.urls("wrong-s3cr3t", "ca"),
+                ["Authentication failed", "WRONGPASS", "password authentication failed"],
+            ),
+            (servers.urls(IN_A_URL, "other-ca"), ["UnknownIssuer"; 3]),
         ];
-        for (wrong, cause) in &faults {
-            join_all((0..3).map(|at| is_refused(&servers, at, wrong, cause))).await;
+        for (wrong, causes) in &faults {
+            join_all((0..3).map(|at| is_refused(&servers, at, wrong, causes[at]))).await;
         }
     });
 }
