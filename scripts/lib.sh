@@ -30,7 +30,8 @@ conda_install() {
         fail "installing $* needs micromamba, mamba or conda; or put these programs on PATH"
     [[ ! -d $prefix/conda-meta ]] || verb=install
     echo "Installing $* into $prefix" >&2
-    "$installer" "$verb" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
+    "$installer" "$verb" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 ||
+        fail "cannot install $*"
 }
 
 is_listening() {
