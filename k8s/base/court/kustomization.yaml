@@ -1,0 +1,5 @@
+resources: [../process]
+nameSuffix: -court
+labels:
+  - pairs: {app.kubernetes.io/component: court}
+    includeSelectors: true

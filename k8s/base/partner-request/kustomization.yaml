@@ -1,0 +1,5 @@
+resources: [../process]
+nameSuffix: -partner-request
+labels:
+  - pairs: {app.kubernetes.io/component: partner-request}
+    includeSelectors: true

@@ -1,0 +1,5 @@
+resources: [../process]
+nameSuffix: -wallet
+labels:
+  - pairs: {app.kubernetes.io/component: wallet}
+    includeSelectors: true
