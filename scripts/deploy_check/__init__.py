@@ -1,0 +1,1 @@
+"""Runs what the deployment files say, as processes on loopback. See scripts/check-deploy."""
