@@ -3,6 +3,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use axum::{Router, body::Bytes, http::header::CONTENT_TYPE, routing::get};
 use deuce_runtime::http::with_conventions;
+use serde_json::{Value, json};
 use utoipa::openapi::{Info, OpenApi};
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
@@ -32,10 +33,29 @@ pub fn merge(own: OpenApi, upstreams: &[Arc<Upstream>]) -> Result<OpenApi> {
 }
 
 pub fn routes(api: &OpenApi) -> Result<Router<Gateway>> {
-    let json = Bytes::from(api.to_json()?);
+    let mut document = serde_json::to_value(api)?;
+    mend_optional_parts(&mut document);
+    let json = Bytes::from(document.to_string());
     // Without "none", Swagger UI would send the document's address to an outside validator.
     let swagger_ui =
         SwaggerUi::new("/q/swagger-ui").config(Config::from(OPENAPI_PATH).validator_url("none"));
     Ok(Router::from(swagger_ui)
         .route(OPENAPI_PATH, get(([(CONTENT_TYPE, "application/json")], json))))
+}
+
+/// utoipa describes a flattened `Option` as its fields or `null`, but the whole is never `null`:
+/// the fields are just left out.
+fn mend_optional_parts(schema: &mut Value) {
+    for part in schema.get_mut("allOf").and_then(Value::as_array_mut).into_iter().flatten() {
+        let mut choices = part["oneOf"].as_array().cloned().unwrap_or_default();
+        if let Some(null) = choices.iter_mut().find(|choice| choice["type"] == "null") {
+            *null = json!({"type": "object"});
+            *part = json!({"anyOf": choices});
+        }
+    }
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(mend_optional_parts),
+        Value::Object(fields) => fields.values_mut().for_each(mend_optional_parts),
+        _ => {}
+    }
 }

@@ -101,6 +101,8 @@ fn the_openapi_is_whole_and_swagger_ui_needs_no_other_host() {
         let client = Backend::Embedded.operator().await.anonymous();
         let api = client.outside(Method::GET, "/q/openapi").await.expect(200);
         assert!(api["paths"]["/api/v1/clubs"]["post"]["requestBody"].is_object());
+        let optional_part = &api["components"]["schemas"]["ImportView"]["allOf"][1];
+        assert!(optional_part["anyOf"].as_array().unwrap().contains(&json!({"type": "object"})));
         for reference in api.to_string().split("\"$ref\":\"#").skip(1) {
             let pointer = reference.split('"').next().unwrap();
             assert!(api.pointer(pointer).is_some(), "{pointer} is not defined");

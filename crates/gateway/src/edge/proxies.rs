@@ -53,7 +53,7 @@ mod tests {
         for (peer, lines, expected) in cases {
             let mut headers = HeaderMap::new();
             for line in lines {
-                headers.append("x-forwarded-for", line.parse().unwrap());
+                headers.append("x-forwarded-for", line.as_bytes().try_into().unwrap());
             }
             let client = TrustedProxies(trusted.to_vec()).client(peer.parse().unwrap(), &headers);
             assert_eq!(client.ip().to_string(), expected, "{peer} {lines:?}");
