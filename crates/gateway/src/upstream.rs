@@ -194,7 +194,9 @@ impl Upstream {
                 Err(error) => {
                     cause = error.source().unwrap_or(&error).to_string();
                     // A write that was sent may have been carried out.
-                    if !error.is_connect() && !parts.method.is_safe() {
+                    let may_repeat =
+                        parts.method.is_safe() || parts.headers.contains_key("idempotency-key");
+                    if !error.is_connect() && !may_repeat {
                         break;
                     }
                 }

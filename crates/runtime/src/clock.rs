@@ -5,18 +5,29 @@ use std::sync::{
 
 use jiff::{SignedDuration, Timestamp};
 
-/// The time that decisions are made at. It runs with the system's, and tests can set it.
-#[derive(Clone, Debug, Default)]
+/// The time that decisions are made at. By default it runs with the system's. Tests can set it.
+#[derive(Clone, Debug)]
 pub struct Clock {
+    source: fn() -> Timestamp,
     offset_millis: Arc<AtomicI64>,
 }
 
+impl Default for Clock {
+    fn default() -> Self {
+        Self::running_with(Timestamp::now)
+    }
+}
+
 impl Clock {
+    pub fn running_with(source: fn() -> Timestamp) -> Self {
+        Self { source, offset_millis: Arc::default() }
+    }
+
     pub fn now(&self) -> Timestamp {
-        Timestamp::now() + SignedDuration::from_millis(self.offset_millis.load(Relaxed))
+        (self.source)() + SignedDuration::from_millis(self.offset_millis.load(Relaxed))
     }
 
     pub fn set(&self, now: Timestamp) {
-        self.offset_millis.store(now.as_millisecond() - Timestamp::now().as_millisecond(), Relaxed);
+        self.offset_millis.store(now.as_millisecond() - (self.source)().as_millisecond(), Relaxed);
     }
 }

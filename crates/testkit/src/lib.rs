@@ -3,12 +3,15 @@
 mod client;
 mod club;
 mod processes;
+mod servers;
+pub mod workload;
 
 use std::time::{Duration, Instant};
 
 pub use client::{Answer, Call, Client};
 pub use club::{Club, OPERATOR_EMAIL, PASSWORD, Player, ZONE, day, text, window};
-pub use processes::{Process, Processes, cluster_flags, free_port};
+pub use processes::{Process, Processes, cluster_flags, free_port, signal};
+pub use servers::Servers;
 
 /// Generous, because tests share a machine; nothing that works takes this long.
 pub const PATIENCE: Duration = Duration::from_secs(40);

@@ -21,20 +21,32 @@ pub fn cluster_flags() -> Vec<String> {
             .unwrap_or_else(|_| panic!("{name} is not set: run this through scripts/test"));
         format!("--{server}-url={url}")
     };
-    let namespace = format!("--namespace=test_{}", &Uuid::new_v4().simple().to_string()[..12]);
-    vec![url("mongodb"), url("redis"), url("postgres"), namespace]
+    vec![url("mongodb"), url("redis"), url("postgres"), fresh_namespace()]
+}
+
+pub(crate) fn fresh_namespace() -> String {
+    format!("--namespace=test_{}", &Uuid::new_v4().simple().to_string()[..12])
 }
 
 /// Below the ports that the system hands out by itself, so that it stays free through a restart.
 pub fn free_port() -> u16 {
+    free_ports(1)
+}
+
+/// The first of several in a row.
+pub(crate) fn free_ports(count: u16) -> u16 {
     static TRIED: AtomicU16 = AtomicU16::new(0);
-    let first = (std::process::id() % 100) as u16 * 100;
-    let candidates =
-        std::iter::repeat_with(|| 10_000 + (first + TRIED.fetch_add(1, Relaxed) % 10_000) % 10_000);
-    candidates
-        .take(10_000)
-        .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())
-        .expect("a free port")
+    let offset = (std::process::id() % 33) as u16 * 300;
+    let next = || 10_000 + (offset + TRIED.fetch_add(count, Relaxed) % 9_900) % 9_900;
+    let is_free = |port| TcpListener::bind(("127.0.0.1", port)).is_ok();
+    let mut candidates = std::iter::repeat_with(next).take(10_000);
+    candidates.find(|first| (*first..first + count).all(is_free)).expect("a free port")
+}
+
+/// Sends a signal, such as `STOP`, to a process that the test started.
+pub fn signal(process: u32, which: &str) {
+    let sent = Command::new("kill").args(["-s", which, &process.to_string()]).status();
+    assert!(sent.is_ok_and(|status| status.success()), "cannot send {which} to {process}");
 }
 
 /// One `deuce serve`, which is killed when this is dropped.
@@ -82,16 +94,30 @@ impl Process {
         self.child.kill().and_then(|()| self.child.wait()).expect("a child can be killed");
     }
 
+    /// SIGTERM, and then waits for a clean exit.
+    pub async fn terminate(&mut self) {
+        signal(self.id(), "TERM");
+        while self.child.try_wait().expect("a child can be waited for").is_none() {
+            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+        }
+        assert!(self.child.wait().is_ok_and(|status| status.success()), "{} failed", self.name);
+    }
+
     /// Kills it if it still runs, and starts it again on the same port and data.
     pub async fn restart(&mut self) {
         self.restart_with(|_| {}).await;
     }
 
     pub async fn restart_with(&mut self, change: impl FnOnce(&mut Command)) {
-        self.kill();
         change(&mut self.command);
-        self.child = self.command.spawn().expect("deuce should start");
+        self.respawn();
         self.ready().await;
+    }
+
+    /// A restart that does not wait.
+    pub fn respawn(&mut self) {
+        self.kill();
+        self.child = self.command.spawn().expect("deuce should start");
     }
 }
 
@@ -122,7 +148,7 @@ impl Processes {
         self.ready().await
     }
 
-    /// The gateway, and `replicas` processes for each of the services.
+    /// `replicas` processes for the gateway and for each of the services.
     pub async fn separate(
         binary: &Path,
         storage_flags: Vec<String>,
@@ -147,7 +173,7 @@ impl Processes {
             .chain([keys, "--rate-limit=off".to_owned()])
             .chain(deployment.storage_flags.clone())
             .collect();
-        for (name, port) in [("gateway", free_port())].into_iter().chain(each) {
+        for (name, port) in (0..replicas).map(|_| ("gateway", free_port())).chain(each) {
             deployment.all.push(Process::spawn(
                 binary,
                 name,

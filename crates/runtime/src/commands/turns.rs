@@ -136,10 +136,12 @@ impl<A: Aggregate> Turns<A> {
             if has_anything_to_store {
                 let (commit, stored) = service.journal().append.call(commit).await?;
                 if !stored {
-                    // Random pauses let two replicas that fight over one aggregate take turns.
+                    // Uneven pauses let two replicas that fight over one aggregate take turns.
                     if attempt > 0 {
-                        tokio::time::sleep(Duration::from_millis(rand::random_range(0..=attempt)))
-                            .await;
+                        tokio::time::sleep(Duration::from_millis(
+                            service.now().as_nanosecond() as u64 / 1000 % (attempt + 1),
+                        ))
+                        .await;
                     }
                     current = stream.catch_up(service, &name).await?;
                     continue;

@@ -1,0 +1,98 @@
+//! Real processes and real servers that fail.
+
+mod delivery;
+mod outages;
+mod run;
+
+use std::time::Duration;
+
+use deuce_testkit::{
+    Client, OPERATOR_EMAIL, PASSWORD, Processes, day, text,
+    workload::{Tally, Transport, Workload},
+};
+use reqwest::Method;
+use serde_json::Value;
+use tokio::time::{Instant, sleep};
+
+/// Longer than the longest deadline of a saga.
+const SETTLING: Duration = Duration::from_secs(150);
+
+/// Calls any of a deployment's gateways.
+struct Gateways(Vec<Client>);
+
+impl Transport for Gateways {
+    async fn send(
+        &self,
+        caller: &str,
+        method: &Method,
+        path: &str,
+        body: &Value,
+        key: &str,
+    ) -> Option<(u16, Value)> {
+        let gateway = self.0[rand::random_range(0..self.0.len())].with_token(caller);
+        let call = gateway
+            .call(method.clone(), path)
+            .key(key)
+            .with(|call| if body.is_null() { call } else { call.json(body) });
+        call.attempt().await.ok().map(|answer| (answer.status, answer.body))
+    }
+
+    fn credentials(&self, member: &mut Value) {
+        member["password"] = PASSWORD.into();
+    }
+
+    async fn sign_in(&self, member: &Value) -> String {
+        text(
+            &self.0[0].login(&text(&member["userName"]), PASSWORD).await.expect(200)["accessToken"],
+        )
+    }
+}
+
+async fn workload(deployment: &Processes, clubs: usize, days: i32) -> Workload<Gateways> {
+    let gateways = deployment.all.iter().filter(|process| process.name == deployment.all[0].name);
+    let gateways = Gateways(gateways.map(|process| Client::new(&process.url)).collect());
+    let operator = gateways.0[0].signed_in(OPERATOR_EMAIL, PASSWORD).await.token.unwrap();
+    Workload::set_up(gateways, operator, clubs, (2..2 + days).map(day).collect()).await
+}
+
+/// Waits for the sagas to end, with nobody's help, and expects every promise to hold.
+async fn assert_all_is_well(workload: &Workload<Gateways>) {
+    let start = Instant::now();
+    loop {
+        let tally = workload.tally().await;
+        if tally == Tally::default() {
+            return;
+        }
+        assert!(start.elapsed() < SETTLING, "{tally:#?}");
+        sleep(Duration::from_secs(1)).await;
+    }
+}
+
+/// Sends random commands for as long as `faults` takes.
+async fn under_load(workload: &Workload<Gateways>, clients: u64, faults: impl Future<Output = ()>) {
+    let ended = std::cell::Cell::new(false);
+    let faults = async {
+        faults.await;
+        ended.set(true);
+    };
+    tokio::join!(
+        workload.run(workload.acknowledged(), clients, Duration::from_millis(20), || !ended.get()),
+        faults
+    );
+}
+
+/// Returns when so many more commands have been acknowledged.
+async fn more_commands(workload: &Workload<Gateways>, count: u64) {
+    let target = workload.acknowledged() + count;
+    while workload.acknowledged() < target {
+        sleep(Duration::from_millis(10)).await;
+    }
+}
+
+fn flag<'a>(flags: &'a [String], name: &str) -> &'a str {
+    flags.iter().find_map(|flag| flag.strip_prefix(name)?.strip_prefix('=')).unwrap()
+}
+
+fn redis<T: redis::FromRedisValue>(url: &str, words: &[&str]) -> T {
+    redis::Cmd::new().arg(words).query(&mut redis::Client::open(url).unwrap()).unwrap()
+}
