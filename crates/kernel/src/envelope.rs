@@ -77,7 +77,7 @@ impl Envelope {
     }
 
     pub fn service(&self) -> &str {
-        self.source.trim_start_matches(SOURCE_PREFIX)
+        self.source.strip_prefix(SOURCE_PREFIX).unwrap_or(&self.source)
     }
 
     pub fn is_about(&self, topic: Topic) -> bool {

@@ -13,7 +13,7 @@ use futures::{FutureExt, future::join_all};
 pub(crate) use projections::Projections;
 pub use reactions::Reaction;
 pub(crate) use reactions::Reactions;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{Notify, Semaphore, watch};
 
 use crate::{
     Error, Result, Service,
@@ -34,6 +34,11 @@ pub(crate) type Failure = (Arc<Envelope>, Error);
 pub(crate) trait Handler: Send + Sync {
     fn topics(&self) -> Vec<Topic>;
 
+    /// How long to let events gather after a batch, unless a reader is waiting for them.
+    fn linger(&self) -> Option<Duration> {
+        None
+    }
+
     /// Returns the events that failed. Handling any event again must be harmless.
     async fn handle(
         &self,
@@ -48,6 +53,8 @@ pub(crate) struct Consumer {
     pub handler: Arc<dyn Handler>,
     /// The most that the group is known to have handled. It also ticks at each acknowledgement.
     pub handled: watch::Sender<Position>,
+    /// A reader is waiting.
+    pub hurry: Notify,
 }
 
 impl Consumer {
@@ -59,7 +66,12 @@ impl Consumer {
         let consumer = |topics: &[Topic]| {
             let aggregates = topics.iter().map(|topic| topic.aggregate).collect();
             let group = Group { name: name.to_owned(), source: topics[0].service, aggregates };
-            Arc::new(Self { group, handler: handler.clone(), handled: watch::Sender::new(0) })
+            Arc::new(Self {
+                group,
+                handler: handler.clone(),
+                handled: watch::Sender::new(0),
+                hurry: Notify::new(),
+            })
         };
         topics.chunk_by(|a, b| a.service == b.service).map(consumer).collect()
     }
@@ -96,6 +108,9 @@ impl Consumer {
                 drop(place);
                 Ok(())
             });
+            if let Some(linger) = self.handler.linger() {
+                tokio::time::timeout(linger, self.hurry.notified()).await.ok();
+            }
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-use std::{cmp::Reverse, sync::Arc};
+use std::{cmp::Reverse, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use deuce_kernel::{Envelope, Event, Topic};
@@ -43,6 +43,12 @@ impl Projections {
 impl Handler for Projections {
     fn topics(&self) -> Vec<Topic> {
         self.0.iter().map(|(topic, _)| *topic).collect()
+    }
+
+    /// No saga waits for a table. A larger batch takes fewer transactions, and writes a row that
+    /// changes twice only once.
+    fn linger(&self) -> Option<Duration> {
+        Some(Duration::from_millis(25))
     }
 
     /// A row's version is its record of the message, so the two are written together.

@@ -78,6 +78,7 @@ impl Service {
                 is_news
             });
             if handled < target {
+                consumer.hurry.notify_one();
                 timeout(POLL, known.changed()).await.ok();
             }
         }

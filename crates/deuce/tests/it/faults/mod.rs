@@ -56,16 +56,21 @@ async fn workload(deployment: &Processes, clubs: usize, days: i32) -> Workload<G
 }
 
 /// Waits for the sagas to end, with nobody's help, and expects every promise to hold.
-async fn assert_all_is_well(workload: &Workload<Gateways>) {
+async fn assert_all_is_well(workload: &Workload<Gateways>, deployment: &Processes) {
     let start = Instant::now();
     loop {
         let tally = workload.tally().await;
         if tally == Tally::default() {
-            return;
+            break;
         }
         assert!(start.elapsed() < SETTLING, "{tally:#?}");
         sleep(Duration::from_secs(1)).await;
     }
+    let audit =
+        tokio::process::Command::from(deployment.command(&["audit"])).output().await.unwrap();
+    let [printed, errors] =
+        [&audit.stdout, &audit.stderr].map(|text| String::from_utf8_lossy(text));
+    assert!(audit.status.success() && !printed.contains("dead letters"), "{printed}{errors}");
 }
 
 /// Sends random commands for as long as `faults` takes.

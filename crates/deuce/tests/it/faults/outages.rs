@@ -20,7 +20,7 @@ fn the_embedded_backend_loses_nothing_to_kill_9_under_load() {
         };
         under_load(&workload, 12, kills).await;
         assert!(workload.repeats() > 0);
-        assert_all_is_well(&workload).await;
+        assert_all_is_well(&workload, &deployment).await;
     });
 }
 
@@ -35,7 +35,7 @@ fn while_a_server_is_down_callers_get_503_and_wiped_copies_come_back() {
         under_load(&workload, 8, more_commands(&workload, 100)).await;
         // Streams are trimmed in time, so recovery cannot count on them.
         let pattern = format!("{}:*:events", flag(&deployment.storage_flags, "--namespace"));
-        assert_all_is_well(&workload).await;
+        assert_all_is_well(&workload, &deployment).await;
         for stream in redis::<Vec<String>>(&servers.redis_url(), &["KEYS", &pattern]) {
             redis::<()>(&servers.redis_url(), &["XTRIM", &stream, "MAXLEN", "0"]);
         }
@@ -64,7 +64,7 @@ fn while_a_server_is_down_callers_get_503_and_wiped_copies_come_back() {
                 ada.id
             );
             under_load(&workload, 8, more_commands(&workload, 30)).await;
-            assert_all_is_well(&workload).await;
+            assert_all_is_well(&workload, &deployment).await;
         }
     });
 }

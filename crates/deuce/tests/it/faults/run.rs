@@ -52,7 +52,7 @@ fn nothing_acknowledged_is_lost_or_applied_twice() {
             start.elapsed()
         );
         assert!(acknowledged >= commands && repeats > 0);
-        assert_all_is_well(&workload).await;
+        assert_all_is_well(&workload, &deployment).await;
     });
 }
 

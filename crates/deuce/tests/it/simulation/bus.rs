@@ -1,7 +1,7 @@
 //! A bus that keeps only the port's promise: every event arrives, some time, at least once.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap},
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -21,14 +21,20 @@ use tokio_util::sync::CancellationToken;
 
 use super::{fate::Fate, ports::Life};
 
-const SHORT_WAIT: Duration = Duration::from_millis(500);
+const SHORT_WAIT: Duration = Duration::from_secs(2);
 const CLAIMED_AFTER: Duration = Duration::from_secs(3);
 
-/// Every service's events in one list. An event's position is its index plus one.
 pub struct Network {
     fate: Fate,
-    published: watch::Sender<Vec<Arc<Envelope>>>,
+    streams: BTreeMap<&'static str, watch::Sender<Stream>>,
     groups: Mutex<BTreeMap<(String, &'static str), Queue>>,
+}
+
+/// An event's position is its index plus one.
+#[derive(Default)]
+struct Stream {
+    events: Vec<Arc<Envelope>>,
+    latest: HashMap<String, Position>,
 }
 
 #[derive(Default)]
@@ -39,34 +45,41 @@ struct Queue {
 }
 
 impl Network {
-    pub fn new(fate: Fate) -> Self {
-        Self { fate, published: watch::Sender::default(), groups: Mutex::default() }
+    pub fn new(fate: Fate, services: &[&'static str]) -> Self {
+        let streams = services.iter().map(|name| (*name, watch::Sender::default())).collect();
+        Self { fate, streams, groups: Mutex::default() }
     }
 
     pub fn publish(&self, events: impl Iterator<Item = Arc<Envelope>>) {
-        self.published.send_modify(|published| published.extend(events));
+        for event in events {
+            self.streams[event.service()].send_modify(|stream| {
+                stream.events.push(event.clone());
+                stream.latest.insert(event.aggregate.clone(), stream.events.len() as Position);
+            });
+        }
     }
 
     pub fn publish_everything_again(&self) {
-        let mut everything = self.published.borrow().clone();
+        let mut everything = self.everything();
         self.fate.shuffle(&mut everything);
         self.publish(everything.into_iter());
     }
 
-    pub fn event_names(&self) -> Vec<String> {
-        self.published.borrow().iter().map(|event| event.name.clone()).collect()
+    pub fn everything(&self) -> Vec<Arc<Envelope>> {
+        self.streams.values().flat_map(|stream| stream.borrow().events.clone()).collect()
     }
 
     /// A group's queue, with what has been published since the last look.
     fn with_queue<T>(&self, group: &Group, look: impl FnOnce(&mut Queue) -> T) -> T {
-        let (published, mut groups) = (self.published.borrow(), self.groups.lock().unwrap());
+        let (stream, mut groups) =
+            (self.streams[group.source].borrow(), self.groups.lock().unwrap());
         let queue = groups.entry((group.name.clone(), group.source)).or_default();
-        for (index, event) in published.iter().enumerate().skip(queue.seen) {
-            if event.service() == group.source && group.wants(&event.aggregate) {
+        for index in queue.seen..stream.events.len() {
+            if group.wants(&stream.events[index].aggregate) {
                 queue.due.insert(index, Instant::now() + self.delay(group));
             }
         }
-        queue.seen = published.len();
+        queue.seen = stream.events.len();
         look(queue)
     }
 
@@ -113,19 +126,14 @@ impl Bus for SimulatedBus {
     }
 
     async fn tail(&self, source: &'static str) -> Result<Box<dyn Tail>> {
-        let published = self.network.published.subscribe();
-        let seen = published.borrow().len();
-        Ok(Box::new(Follower { source, published, seen }))
+        let stream = self.network.streams[source].subscribe();
+        let seen = stream.borrow().events.len();
+        Ok(Box::new(Follower { stream, seen }))
     }
 
     async fn head(&self, source: &'static str) -> Result<Arc<Head>> {
-        let mut head = Head { complete: true, live: true, ..Head::default() };
-        for (event, position) in self.network.published.borrow().iter().zip(1..) {
-            if event.service() == source {
-                head.latest.insert(event.aggregate.clone(), position);
-            }
-        }
-        Ok(Arc::new(head))
+        let latest = self.network.streams[source].borrow().latest.clone();
+        Ok(Arc::new(Head { complete: true, live: true, latest, others: 0 }))
     }
 
     async fn lag(&self, _: &Group) -> Result<Duration> {
@@ -157,7 +165,7 @@ impl Subscription for Member {
     async fn next(&mut self) -> Result<Option<Delivery>> {
         let (SimulatedBus { network, life }, group) = (self.bus.clone(), self.group.clone());
         life.halt_if_dead().await;
-        let (now, mut published) = (Instant::now(), network.published.subscribe());
+        let (now, mut published) = (Instant::now(), network.streams[group.source].subscribe());
         let (mut taken, next_due) = network.with_queue(&group, |queue| {
             let ready = queue.due.iter_mut().filter(|(_, due)| **due <= now);
             let take = |(index, due): (&usize, &mut Instant)| {
@@ -176,7 +184,8 @@ impl Subscription for Member {
             return Ok(None);
         }
         network.fate.shuffle(&mut taken);
-        let events: Vec<_> = taken.iter().map(|index| published.borrow()[*index].clone()).collect();
+        let events: Vec<_> =
+            taken.iter().map(|index| published.borrow().events[*index].clone()).collect();
         network.publish(events.iter().filter(|_| network.fate.strikes(30)).cloned());
         let acknowledge = async move {
             life.step().await?;
@@ -188,17 +197,15 @@ impl Subscription for Member {
 }
 
 struct Follower {
-    source: &'static str,
-    published: watch::Receiver<Vec<Arc<Envelope>>>,
+    stream: watch::Receiver<Stream>,
     seen: usize,
 }
 
 #[async_trait]
 impl Tail for Follower {
     async fn next(&mut self) -> Result<Vec<Arc<Envelope>>> {
-        timeout(SHORT_WAIT, self.published.changed()).await.ok();
-        let published = self.published.borrow_and_update();
-        let new = &published[std::mem::replace(&mut self.seen, published.len())..];
-        Ok(new.iter().filter(|event| event.service() == self.source).cloned().collect())
+        timeout(SHORT_WAIT, self.stream.changed()).await.ok();
+        let events = &self.stream.borrow_and_update().events;
+        Ok(events[std::mem::replace(&mut self.seen, events.len())..].to_vec())
     }
 }

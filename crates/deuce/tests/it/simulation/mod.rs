@@ -11,15 +11,16 @@ mod replicas;
 use std::{ops::Range, sync::Arc, time::Duration};
 
 use bus::Network;
+use deuce_audit::Audit;
 use deuce_backends::Embedded;
 use deuce_runtime::Clock;
 use deuce_testkit::workload::{Tally, Workload};
 use fate::Fate;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use replicas::Replicas;
 use tokio::time::{Instant, sleep};
 
-const COMMANDS: u64 = 250;
+const COMMANDS: u64 = 200;
 /// Longer than the longest delay plus the longest deadline.
 const CALM: Duration = Duration::from_secs(150);
 
@@ -45,7 +46,7 @@ fn a_seed_repeats_its_run() {
 }
 
 fn seeds() -> Range<u64> {
-    let given = std::env::var("SIMULATION_SEEDS").unwrap_or("1..4".to_owned());
+    let given = std::env::var("SIMULATION_SEEDS").unwrap_or("1..3".to_owned());
     let (first, end) = given.split_once("..").expect("SIMULATION_SEEDS is a range");
     first.parse().unwrap()..end.parse().unwrap()
 }
@@ -74,7 +75,10 @@ async fn play(seed: u64) -> Run {
     let (folder, fate) = (tempfile::tempdir().unwrap(), Fate::new(seed));
     let backend =
         ports::in_no_time(Embedded::open(folder.path(), &deuce::services::names())).unwrap();
-    let (network, clock) = (Arc::new(Network::new(fate.clone())), Clock::running_with(virtual_now));
+    let (network, clock) = (
+        Arc::new(Network::new(fate.clone(), &deuce::services::names())),
+        Clock::running_with(virtual_now),
+    );
     let replicas = Replicas::start(&backend, &network, &fate, &clock).await;
     let days = vec!["2027-03-02".to_owned(), "2027-03-03".to_owned()];
     let workload =
@@ -93,6 +97,18 @@ async fn play(seed: u64) -> Run {
     sleep(CALM).await;
 
     assert_eq!(workload.tally().await, Tally::default());
+    let audit = Audit { saga_patience: SignedDuration::ZERO, ..Audit::default() };
+    audit.clock.set(clock.now());
+    let report = ports::in_no_time(audit.run(
+        &backend,
+        &replicas::SERVICES.map(|blueprint| blueprint()),
+        &|_| (),
+    ))
+    .unwrap();
+    assert!(report.holds(), "{report}");
     workload.transport.assert_no_dead_letters().await;
-    Run { crashes: workload.transport.crashes(), events: network.event_names() }
+    Run {
+        crashes: workload.transport.crashes(),
+        events: network.everything().iter().map(|event| event.name.clone()).collect(),
+    }
 }

@@ -27,7 +27,7 @@ use super::{
     ports::{Life, Mortal, in_no_time},
 };
 
-const SERVICES: [fn() -> Blueprint; 4] = [
+pub const SERVICES: [fn() -> Blueprint; 4] = [
     deuce_member::blueprint,
     deuce_court::blueprint,
     deuce_partner_request::blueprint,
