@@ -11,7 +11,9 @@ pub fn arrange(blueprint: Blueprint, options: &Options, address: SocketAddr) -> 
         return blueprint;
     }
     let login = options.admin_email.clone().zip(options.admin_password.clone());
-    let gateway = if options.runs(crate::services::GATEWAY) {
+    let gateway = if let Some(url) = &options.public_url {
+        url.to_string().trim_end_matches('/').to_owned()
+    } else if options.runs(crate::services::GATEWAY) {
         format!("http://{address}")
     } else {
         "<the gateway's address>".to_owned()

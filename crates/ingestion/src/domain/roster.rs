@@ -140,6 +140,7 @@ impl Roster {
             let exact = alike().find(|(_, it)| it.details.member_number.as_ref() == Some(number));
             let namesake = || {
                 alike()
+                    .filter(|(_, it)| it.row.is_none())
                     .find(|(_, it)| name.is_none() || it.details.name.as_ref().map(folded) == name)
             };
             match exact.or_else(namesake) {
