@@ -2,6 +2,7 @@
 
 mod connection;
 mod cpu;
+mod import;
 mod load;
 mod report;
 mod restate;
@@ -75,7 +76,8 @@ async fn measure(
     options: &Options,
 ) -> Result<()> {
     let mut report = Report::new(scenario, clients);
-    for round in 0..=options.rounds {
+    // A burst meets a system as it finds it.
+    for round in usize::from(scenario.is_one_burst())..=options.rounds {
         let length = Duration::from_secs(if round == 0 { 1 } else { options.seconds });
         for subject in subjects.iter_mut().filter(|subject| subject.can_run(scenario)) {
             let measured = subject.run(scenario, clients, length).await?;

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
 use clap::ValueEnum;
 use deuce_testkit::{Client, PASSWORD, day, text};
 use hyper::Method;
@@ -11,6 +12,7 @@ use uuid::Uuid;
 
 use crate::{
     connection::Connection,
+    import,
     world::{World, hours},
 };
 
@@ -38,6 +40,16 @@ pub enum Scenario {
     AddMember,
     /// Sign in
     Login,
+    /// Read the first 100 open requests of a club
+    Board,
+    /// Read a day's schedule
+    Schedule,
+    /// Read the latest 100 lines of a statement
+    Statement,
+    /// Import a list of 600 members with balances into a new club
+    ImportClub,
+    /// The same with 100,000
+    ImportFederation,
 }
 
 impl Scenario {
@@ -46,12 +58,13 @@ impl Scenario {
             Self::Rush => &[500],
             Self::HotWallet => &[1, 64],
             Self::Login => &[1, 16],
+            Self::ImportClub | Self::ImportFederation => &[1],
             _ => &[1, 256],
         }
     }
 
     pub fn is_one_burst(self) -> bool {
-        self == Self::Rush
+        matches!(self, Self::Rush | Self::ImportClub | Self::ImportFederation)
     }
 
     pub async fn prepare(self, world: &mut World, clients: usize) {
@@ -142,6 +155,15 @@ impl Scenario {
                 )
                 .await?;
             }
+            Self::Board => api.get(anyone, "/partner-requests?state=OPEN").await?,
+            Self::Schedule => {
+                let path =
+                    world.clubs[0].path(&format!("/schedule?date={}", world.first_booked_day()));
+                api.get(&world.pairs[0][0], &path).await?;
+            }
+            Self::Statement => api.get(anyone, &format!("/wallets/{}/entries", anyone.id)).await?,
+            Self::ImportClub => import::member_list(&world.operator, 600).await?,
+            Self::ImportFederation => import::member_list(&world.operator, 100_000).await?,
             Self::Login => {
                 api.post(
                     anyone,
@@ -167,6 +189,19 @@ struct Api<'a> {
 }
 
 impl Api<'_> {
+    async fn send(
+        &mut self,
+        caller: &Client,
+        method: Method,
+        path: &str,
+        body: Option<Value>,
+    ) -> Result<Bytes> {
+        let bearer = format!("Bearer {}", caller.token.as_deref().unwrap_or_default());
+        let key = self.key.as_deref().map(|key| ("idempotency-key", key));
+        let headers: Vec<_> = [("authorization", &*bearer)].into_iter().chain(key).collect();
+        self.connection.send(method, &format!("/api/v1{path}"), &headers, body).await
+    }
+
     async fn call(
         &mut self,
         caller: &Client,
@@ -174,12 +209,12 @@ impl Api<'_> {
         path: &str,
         body: Option<Value>,
     ) -> Result<Value> {
-        let bearer = format!("Bearer {}", caller.token.as_deref().unwrap_or_default());
-        let key = self.key.as_deref().map(|key| ("idempotency-key", key));
-        let headers: Vec<_> = [("authorization", &*bearer)].into_iter().chain(key).collect();
-        Ok(serde_json::from_slice(
-            &self.connection.send(method, &format!("/api/v1{path}"), &headers, body).await?,
-        )?)
+        Ok(serde_json::from_slice(&self.send(caller, method, path, body).await?)?)
+    }
+
+    /// Does not parse the answer, which would cost the client more than the server.
+    async fn get(&mut self, caller: &Client, path: &str) -> Result<()> {
+        self.send(caller, Method::GET, path, None).await.map(drop)
     }
 
     async fn post(&mut self, caller: &Client, path: &str, body: Value) -> Result<Value> {

@@ -72,6 +72,10 @@ impl World {
         &self.pairs[rand::random_range(0..self.pairs.len())]
     }
 
+    pub fn first_booked_day(&self) -> &str {
+        &self.days[FIRST_BOOKED_DAY]
+    }
+
     pub fn random_window(&self) -> Value {
         let start = rand::random_range(7..20);
         hours(&self.days[rand::random_range(1..FIRST_BOOKED_DAY)], start, start + 3)

@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     mongodb::{Changes, MongoStore, Resumed},
-    redis::{Lease, Progress, Stream},
+    redis::{Lease, Progress, Stream, is_out_of_memory},
 };
 
 const LEASE_POLL: Duration = Duration::from_millis(200);
@@ -31,8 +31,9 @@ pub async fn run(store: &MongoStore, stream: &Stream, stop: CancellationToken) {
             if !failing {
                 tracing::warn!(%error, "cannot relay events; trying again");
             }
-            // If Redis is out of memory, this is what makes room.
-            stream.trim(0).await.ok();
+            if is_out_of_memory(error) {
+                stream.trim(0).await.ok();
+            }
         }
         failing = ended.is_err();
         stop.run_until_cancelled(sleep(LEASE_POLL)).await;
@@ -69,6 +70,8 @@ async fn lead(store: &MongoStore, stream: &Stream, lease: &mut Lease) -> Result<
 
 /// False if the lease was lost on the way.
 async fn publish_everything(store: &MongoStore, lease: &mut Lease) -> Result<bool> {
+    // A change stream starts after the latest write, which a scan sees only once a majority has it.
+    store.await_majority().await?;
     let mut after = None;
     loop {
         let commits = store.scan(after.as_ref(), COMMITS_PER_SCAN).await?;

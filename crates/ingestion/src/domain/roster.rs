@@ -1,7 +1,7 @@
 //! Decides which member of a club each row of a file is about.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashMap},
     hash::{BuildHasher, Hash, RandomState},
 };
 
@@ -64,6 +64,8 @@ pub struct Roster {
     members: Vec<Known>,
     /// Each key as a hash of 96 bits, at a fraction of its size, with its member's place.
     filed: BTreeSet<(u64, u32, u32)>,
+    /// The first row with each number, even if that row failed.
+    numbered_rows: HashMap<(u64, u32), u32>,
     hashers: (RandomState, RandomState),
 }
 
@@ -78,6 +80,12 @@ impl Roster {
     pub fn place(&mut self, entry: Entry, new_id: MemberId) -> Result<Placed, ImportFault> {
         if let Some(fault) = entry.fault {
             return Err(*fault);
+        }
+        if let Some(number) = &entry.details.member_number
+            && let Some(row) =
+                self.numbered_rows.insert(self.hash(&Key::Number(unpadded(number))), entry.row)
+        {
+            return Err(duplicate_of(row, &entry.details));
         }
         let at = match self.find(&entry)? {
             Some(at) => at,
@@ -95,14 +103,7 @@ impl Roster {
         };
         let (member, mut wanted) = (&mut self.members[at], entry.details);
         if let Some(row) = member.row {
-            let detail = format!(
-                "row {row} is about the same member; remove one, or give each their own number"
-            );
-            let fault = ImportFault::new("duplicate_row", detail);
-            return Err(match &wanted.member_number {
-                Some(number) => fault.at("memberNumber", number),
-                None => fault.at("name", wanted.name.as_deref().unwrap_or_default()),
-            });
+            return Err(duplicate_of(row, &wanted));
         }
         member.row = Some(entry.row);
         let own_number = member.details.member_number.as_ref().map(unpadded);
@@ -146,6 +147,17 @@ impl Roster {
             match exact.or_else(namesake) {
                 Some((_, it)) if differ(&it.details.external_id, &row.external_id) => {
                     let detail = "a member with another external id has this number";
+                    return Err(
+                        ImportFault::new("already_taken", detail).at("memberNumber", number)
+                    );
+                }
+                // Such a number is usually a row counter, and the list has been sorted anew.
+                Some((_, it))
+                    if it.row.is_none()
+                        && differ(&it.details.birth_date, &row.birth_date)
+                        && differ(&it.details.name.as_ref().map(folded), &name) =>
+                {
+                    let detail = "a member with another name and birth date has this number";
                     return Err(
                         ImportFault::new("already_taken", detail).at("memberNumber", number)
                     );
@@ -225,6 +237,16 @@ impl Roster {
 
     fn hash(&self, key: &Key) -> (u64, u32) {
         (self.hashers.0.hash_one(key), self.hashers.1.hash_one(key) as u32)
+    }
+}
+
+fn duplicate_of(row: u32, details: &Details) -> ImportFault {
+    let detail =
+        format!("row {row} is about the same member; remove one, or give each their own number");
+    let fault = ImportFault::new("duplicate_row", detail);
+    match &details.member_number {
+        Some(number) => fault.at("memberNumber", number),
+        None => fault.at("name", details.name.as_deref().unwrap_or_default()),
     }
 }
 

@@ -112,11 +112,12 @@ impl Finder {
             columns.iter().partition(|it| it.field != ImportField::Ignore);
 
         let (mut rows, mut skipped_rows, mut size) = (vec![], vec![], 0);
-        let (mut previous, mut footer) = (header.number, vec![]);
+        let (mut previous, mut footer, mut has_total) = (header.number, vec![], false);
         for line in top.into_iter().map(Ok).chain(lines) {
             let mut line = line?;
             let follows_a_gap = line.number > std::mem::replace(&mut previous, line.number) + 1;
             if line.filled().eq(header.filled()) || line.is_total() {
+                has_total |= line.is_total();
                 skipped_rows.push(line.number);
             } else {
                 let is_lone = width > 1 && line.filled().count() == 1 && rows.len() > footer.len();
@@ -138,8 +139,24 @@ impl Finder {
                 || too_large(format!("it has over {MOST_ROWS} rows or 50 MB of text; split it")),
             )?;
         }
-        rows.truncate(rows.len() - footer.len());
+        for line in rows.split_off(rows.len() - footer.len()) {
+            let names = read.iter().zip(&line.cells).filter(|(it, _)| names_people(&it.field));
+            let is_plain = |text: &str| !text.contains(|it: char| it.is_ascii_digit() || it == ':');
+            ensure(
+                has_total || !names.filter_map(|(_, cell)| cell.as_text()).any(is_plain),
+                || {
+                    unreadable(format!(
+                        "row {} may be a member or a footer; remove the empty row above it, or the footer",
+                        line.number
+                    ))
+                },
+            )?;
+        }
         skipped_rows.extend(footer);
+        let has_nothing_to_read =
+            |line: &mut Line| !line.cells.is_empty() && line.filled().next().is_none();
+        skipped_rows.extend(rows.extract_if(.., has_nothing_to_read).map(|line| line.number));
+        skipped_rows.sort_unstable();
         skipped_rows.truncate(100);
 
         let ignored = ignored.into_iter().filter(|it| {

@@ -167,6 +167,13 @@ fn titles_gaps_totals_and_footers_are_no_members() {
 }
 
 #[test]
+fn a_name_below_a_gap_is_asked_about_and_a_row_with_nothing_to_read_is_skipped() {
+    assert!(refusal("Name;Balance\nA;1\n\nCarl Dorn;\nEva Fink;").detail.contains("row 4"));
+    assert_eq!(rows("Name;Balance\nA;1\n\nStand: 2027;"), ["2: A|100"]);
+    assert_eq!(rows("Name;Balance;Town\nA;1;X\n;;checked\nB;2;Y"), ["2: A|100", "4: B|200"]);
+}
+
+#[test]
 fn a_row_that_slipped_is_refused_and_so_is_an_open_quote() {
     assert_eq!(rows("name,balance\nA,1,50\nB,2"), ["2: too_many_cells in ", "3: B|200"]);
     assert!(refusal("name,note\nA,\"5 inch\nB,x\n").detail.contains("row 2"));

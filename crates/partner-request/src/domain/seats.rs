@@ -107,6 +107,12 @@ fn require_on_offer(request: &PartnerRequest, chosen: &Slot) -> Result<(), Refus
         let detail = format!("startTime and endTime must lie within the window {window}");
         Refusal::invalid("outside_window", detail)
     })?;
+    // The owner pays for the time too, and never agreed to a whole window of it.
+    ensure(request.fixed_duration || chosen.minutes() <= duration_minutes * 2, || {
+        let detail =
+            format!("startTime and endTime may be at most {} minutes apart", duration_minutes * 2);
+        Refusal::invalid("invalid_duration", detail)
+    })?;
     ensure(!request.fixed_duration || chosen.minutes() == *duration_minutes, || {
         let detail = format!("startTime and endTime must be {duration_minutes} minutes apart");
         Refusal::invalid("invalid_duration", format!("{detail} (durationMinutes)"))

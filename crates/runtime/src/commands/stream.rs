@@ -85,7 +85,7 @@ impl<A: Aggregate> Stream<A> {
 }
 
 impl<A: Aggregate> Versioned<A> {
-    pub(super) fn evolve(&mut self, event: &A::Event) {
+    pub(crate) fn evolve(&mut self, event: &A::Event) {
         Arc::make_mut(&mut self.state).evolve(event);
         self.version += 1;
     }

@@ -4,7 +4,7 @@ use axum::{
     extract::FromRequestParts,
     http::{HeaderMap, header::IF_MATCH, request::Parts},
 };
-use deuce_kernel::Aggregate;
+use deuce_kernel::{Aggregate, Event};
 use tokio::time::{Instant, timeout_at};
 
 use crate::{Context, Error, Outcome, Result, Service, Versioned, commands::Key};
@@ -30,6 +30,17 @@ impl Call {
         let Outcome { state, version, replayed, mut watch, .. } = outcome;
         let mut known = Versioned { state, version };
         let deadline = Instant::now() + self.wait;
+        // A repeat shows how its own saga ended, whatever has happened since.
+        if replayed && !self.wait.is_zero() && A::SNAPSHOT_FORMAT.is_none() {
+            let history = self.history::<A>(id).await.unwrap_or_default();
+            let since = history.iter().filter(|event| event.version > version);
+            for event in since.map_while(|event| A::Event::decode(event).ok()) {
+                if ended(&known.state) {
+                    break;
+                }
+                known.evolve(&event);
+            }
+        }
         let mut pause = if replayed { Duration::ZERO } else { LOOK_AGAIN };
         while !ended(&known.state) && Instant::now() < deadline {
             let later = async {

@@ -33,7 +33,11 @@ impl Page {
     /// The sort key of the last item on the page before.
     pub fn after(&self) -> Result<Option<String>, Refusal> {
         let decode = |cursor| String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(cursor).ok()?).ok();
-        self.cursor.as_ref().map(|cursor| decode(cursor).ok_or_else(bad_cursor)).transpose()
+        self.cursor
+            .as_ref()
+            .filter(|cursor| !cursor.is_empty())
+            .map(|cursor| decode(cursor).ok_or_else(bad_cursor))
+            .transpose()
     }
 
     pub fn cursor_after(sort_key: &str) -> String {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use deuce_runtime::{Error, Result, ports::Commit};
 use futures::TryStreamExt;
 use mongodb::{
-    bson::{deserialize_from_slice, doc},
+    bson::{Document, deserialize_from_slice, doc},
     error::{CommandError, ErrorKind},
     raw_batch_cursor::RawBatchCursor,
 };
@@ -94,6 +94,16 @@ impl Changes {
             token: cursor.post_batch_resume_token._data,
             drained,
         }))
+    }
+}
+
+impl MongoStore {
+    /// Returns once a majority has every write that was made before, by making one more.
+    pub async fn await_majority(&self) -> Result<()> {
+        let (client, name) = (self.commits.client(), self.commits.namespace().db);
+        let meta = client.database(&name).collection::<Document>("meta");
+        let count = doc! { "$inc": { "count": 1 } };
+        run(async move { meta.update_one(doc! { "_id": "scans" }, count).upsert(true).await.map(drop) }).await
     }
 }
 

@@ -73,3 +73,7 @@ impl Link {
         })
     }
 }
+
+pub fn is_out_of_memory(error: &Error) -> bool {
+    matches!(error, Error::Unavailable { dependency: NAME, cause } if cause.contains("maxmemory"))
+}

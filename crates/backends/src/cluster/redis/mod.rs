@@ -22,6 +22,7 @@ use deuce_runtime::Result;
 pub use group::GroupReader;
 pub use lease::{Lease, Progress};
 use link::Link;
+pub use link::is_out_of_memory;
 pub use stream::Stream;
 
 pub const NAME: &str = "redis";

@@ -1,4 +1,7 @@
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{Arc, LazyLock},
+};
 
 use async_trait::async_trait;
 use deuce_kernel::Envelope;
@@ -7,7 +10,7 @@ use deuce_runtime::{
     ports::{Head, Position, Tail},
 };
 use redis::{
-    Value, cmd,
+    Script, Value, cmd,
     streams::{StreamInfoGroupsReply, StreamPendingReply},
 };
 
@@ -17,6 +20,8 @@ use super::{
 };
 
 pub(super) const READ_OPTIONS: (&str, usize, &str, usize) = ("COUNT", 1000, "BLOCK", 500);
+
+static TRIM: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("trim.lua")));
 
 /// One service's stream.
 #[derive(Clone)]
@@ -92,17 +97,14 @@ impl Stream {
     pub async fn trim(&self, kept: usize) -> Result<()> {
         let length: usize = self.link.query(cmd("XLEN").arg(self.events())).await?;
         if length > kept {
-            let handled = self.handled_by_group().await?.into_values().min();
-            let oldest_needed = match handled {
+            let groups = self.handled_by_group().await?;
+            let oldest_needed = match groups.values().min() {
                 Some(position) => id_at(position + 1),
                 None => self.last_id().await?,
             };
-            let limit = ("LIMIT", length - kept);
-            self.link
-                .query::<()>(
-                    cmd("XTRIM").arg((self.events(), "MINID", "~", oldest_needed)).arg(limit),
-                )
-                .await?;
+            let mut trim = TRIM.prepare_invoke();
+            trim.key(self.events()).arg((groups.len(), oldest_needed, length - kept));
+            self.link.script::<()>(&trim).await?;
         }
         Ok(())
     }

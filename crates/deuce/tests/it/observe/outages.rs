@@ -63,7 +63,7 @@ fn while_a_database_is_down_liveness_holds_readiness_fails_and_the_lag_shows() {
         let club = Club::found(&operator).await;
         operator.get(club.path("")).await.expect(200);
 
-        for (database, is_cut) in wires {
+        for (database, is_cut) in &wires {
             is_cut.send_replace(true);
             let down = json!({"name": database, "status": "DOWN"});
             let not_ready = eventually("readiness fails", || async {
@@ -76,11 +76,11 @@ fn while_a_database_is_down_liveness_holds_readiness_fails_and_the_lag_shows() {
             let check = [member, &format!(r#"check="{database}""#)];
             assert_eq!(value(&scrape(&prometheus).await, "deuce_check_up", &check), Some(0.0));
 
-            if database == "postgresql" {
+            if *database == "postgresql" {
                 operator.patch(club.path(""), json!({"name": "Renamed"})).await.expect(200);
                 let consumer = [r#"group="court.projections""#, r#"source="member""#];
                 until_above_zero(&prometheus, "deuce_consumer_lag_seconds", &consumer).await;
-            } else if database == "mongodb" {
+            } else if *database == "mongodb" {
                 until_above_zero(&prometheus, "deuce_relay_lag_seconds", &[member]).await;
             }
             is_cut.send_replace(false);

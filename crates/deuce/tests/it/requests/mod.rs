@@ -4,6 +4,7 @@ mod lists;
 mod matching;
 mod posting;
 mod recovery;
+mod repeats;
 
 use deuce_testkit::{Call, Client, Club, Player, day, eventually, text, window};
 use futures::future::join_all;

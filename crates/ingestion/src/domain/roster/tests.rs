@@ -47,6 +47,11 @@ fn a_number_finds_its_member_whatever_else_changed() {
 }
 
 #[test]
+fn a_number_does_not_turn_a_member_into_someone_else() {
+    assert_eq!(outcomes(&["1|Ada|1971-03-04"], &["1|Ben|1990-06-05"]), ["already_taken"]);
+}
+
+#[test]
 fn a_number_that_lost_its_zeros_needs_the_name_too() {
     assert_eq!(outcomes(&["007|Ada", "008|Ben"], &["7|Ada", "8|Cy"]), ["0", "new"]);
 }
