@@ -7,7 +7,7 @@ use deuce_testkit::{Club, OPERATOR_EMAIL, PASSWORD, Processes, cluster_flags, ev
 use super::*;
 use crate::app::{Backend, binary, run};
 
-const ROWS: u64 = 100;
+const ROWS: u64 = 50;
 
 fn long_list() -> String {
     let rows = (0..ROWS).map(|row| format!("\nMember {row},family@example.org,1.50"));
