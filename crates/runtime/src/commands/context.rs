@@ -14,8 +14,8 @@ use uuid::Uuid;
 use super::{Outcome, draft::Instruction, turns::Turns};
 use crate::{Result, Service, feed::Watch, observe::trace};
 
-/// Longer than a relay counts as live, so a reader who could miss the write knows to wait.
-const PUBLICATION_PATIENCE: Duration = Duration::from_secs(2);
+/// Longer than it takes to replace a dead relay, so that other services know of what was answered.
+const PUBLICATION_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Where commands come from: a request, a reaction or a job. It makes them idempotent and ties
 /// their events to their cause.

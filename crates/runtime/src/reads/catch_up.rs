@@ -10,7 +10,7 @@ use tokio::time::{sleep, timeout};
 use super::Reads;
 use crate::{Error, Result, Service, consumers::Consumer, ports::Position};
 
-const PROJECTION_PATIENCE: Duration = Duration::from_secs(4);
+const PROJECTION_PATIENCE: Duration = Duration::from_secs(5);
 const REACTION_PATIENCE: Duration = Duration::from_secs(1);
 /// How often to ask about progress that another replica makes.
 const POLL: Duration = Duration::from_millis(3);
