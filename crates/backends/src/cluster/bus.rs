@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     mongodb::MongoStore,
-    redis::{GroupReader, NAME, Stream, Streams},
+    redis::{Alarm, GroupReader, NAME, Stream, Streams},
     relay,
 };
 
@@ -19,6 +19,7 @@ pub struct RedisBus {
     service: &'static str,
     streams: Streams,
     store: MongoStore,
+    alarm: Alarm,
     /// Every request asks these two, and all who ask at the same time share one look.
     heads: Batcher<&'static str, Arc<Head>>,
     groups: Batcher<&'static str, Arc<HashMap<String, Position>>>,
@@ -29,7 +30,8 @@ impl RedisBus {
         let heads = once_per_source(&streams, |stream| async move { stream.head().await });
         let groups =
             once_per_source(&streams, |stream| async move { stream.handled_by_group().await });
-        Self { service, streams, store, heads, groups }
+        let alarm = Alarm::new(streams.of(service));
+        Self { service, streams, store, alarm, heads, groups }
     }
 }
 
@@ -70,6 +72,10 @@ impl Dependency for RedisBus {
 impl Bus for RedisBus {
     async fn relay(&self, stop: CancellationToken) {
         relay::run(&self.store, &self.streams.of(self.service), stop).await;
+    }
+
+    fn expect_commits(&self) {
+        self.alarm.ring();
     }
 
     async fn subscribe(&self, group: &Group) -> Result<Box<dyn Subscription>> {

@@ -14,10 +14,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     mongodb::{Changes, MongoStore, Resumed},
-    redis::{Lease, Progress, Stream, is_out_of_memory},
+    redis::{Lease, Progress, Sleeper, Stream, is_out_of_memory},
 };
 
 const LEASE_POLL: Duration = Duration::from_millis(200);
+/// With nothing to publish, the lease is renewed and the position moved on this often.
+const RENEWAL_PAUSE: Duration = Duration::from_millis(300);
 const TRIM_PAUSE: Duration = Duration::from_secs(1);
 const COMMITS_PER_SCAN: usize = 500;
 /// Entries that every group has handled, kept for whoever wants to look at the stream.
@@ -54,12 +56,22 @@ async fn lead(store: &MongoStore, stream: &Stream, lease: &mut Lease) -> Result<
     if token.is_none() && !publish_everything(store, lease).await? {
         return Ok(());
     }
-    let mut trimmed = Instant::now();
+    let (mut trimmed, mut sleeper) = (Instant::now(), Sleeper::new(stream));
+    let mut current_at: Option<Instant> = None;
     loop {
         let Resumed::Yes(batch) = changes.next().await? else { return stream.refill().await };
-        let progress = Progress::Tailing { token: &batch.token, drained: batch.drained };
-        if !lease.publish(&batch.commits, progress).await? {
-            return Ok(());
+        let is_quiet = batch.drained && batch.events.is_empty();
+        if !is_quiet || current_at.is_none_or(|at| at.elapsed() > RENEWAL_PAUSE) {
+            let progress = Progress::Tailing { token: &batch.token, drained: batch.drained };
+            if !lease.publish(&batch.events, progress).await? {
+                return Ok(());
+            }
+            current_at = batch.drained.then(Instant::now);
+        }
+        if !is_quiet {
+            sleeper.stay_awake();
+        } else if sleeper.is_drowsy() {
+            sleeper.doze().await?;
         }
         if trimmed.elapsed() > TRIM_PAUSE {
             stream.trim(ENTRIES_KEPT).await?;
@@ -75,7 +87,8 @@ async fn publish_everything(store: &MongoStore, lease: &mut Lease) -> Result<boo
     let mut after = None;
     loop {
         let commits = store.scan(after.as_ref(), COMMITS_PER_SCAN).await?;
-        let leading = lease.publish(&commits, Progress::Scanning).await?;
+        let events = Vec::from_iter(commits.iter().flat_map(|commit| commit.events.clone()));
+        let leading = lease.publish(&events, Progress::Scanning).await?;
         after = commits.last().map(Commit::position);
         if after.is_none() || !leading {
             return Ok(leading);

@@ -134,14 +134,13 @@ impl<A: Aggregate> Turns<A> {
             let (head, commit, verdicts) = draft.finish();
 
             if has_anything_to_store {
+                service.ports().bus.expect_commits();
                 let (commit, stored) = service.journal().append.call(commit).await?;
                 if !stored {
                     // Uneven pauses let two replicas that fight over one aggregate take turns.
                     if attempt > 0 {
-                        tokio::time::sleep(Duration::from_millis(
-                            service.now().as_nanosecond() as u64 / 1000 % (attempt + 1),
-                        ))
-                        .await;
+                        let pause = Duration::from_millis(rand::random_range(0..=attempt));
+                        tokio::time::sleep(pause).await;
                     }
                     current = stream.catch_up(service, &name).await?;
                     continue;

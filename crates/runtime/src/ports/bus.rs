@@ -17,6 +17,9 @@ pub trait Bus: Dependency {
     /// Moves this service's commits onto its stream, until told to stop.
     async fn relay(&self, stop: CancellationToken);
 
+    /// Says that this replica is about to store something, in case the relay is dozing.
+    fn expect_commits(&self) {}
+
     /// Joins a group. A new group gets every event there has ever been.
     async fn subscribe(&self, group: &Group) -> Result<Box<dyn Subscription>>;
 

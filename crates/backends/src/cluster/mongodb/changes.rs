@@ -1,8 +1,9 @@
 //! The change stream of one service's commits, read one server batch at a time.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use deuce_runtime::{Error, Result, ports::Commit};
+use deuce_kernel::Envelope;
+use deuce_runtime::{Error, Result};
 use futures::TryStreamExt;
 use mongodb::{
     bson::{Document, deserialize_from_slice, doc},
@@ -14,8 +15,8 @@ use serde::Deserialize;
 use super::{MongoStore, NAME, documents::CommitDocument, run};
 
 const BATCH_SIZE: usize = 1000;
-/// An empty batch after this long renews the relay's lease and moves its token on.
-const IDLE_WAIT: Duration = Duration::from_millis(400);
+/// Short, so that the relay of a quiet service is mostly dozing rather than waiting here.
+const IDLE_WAIT: Duration = Duration::from_millis(25);
 /// `InvalidResumeToken`, `ChangeStreamFatalError` and `ChangeStreamHistoryLost`.
 const CANNOT_RESUME: [i32; 3] = [260, 280, 286];
 
@@ -28,8 +29,8 @@ pub enum Resumed<T> {
 }
 
 pub struct ChangeBatch {
-    pub commits: Vec<Commit>,
-    /// Resumes after these commits.
+    pub events: Vec<Arc<Envelope>>,
+    /// Resumes after these events.
     pub token: String,
     /// Whether the server had nothing more to give.
     pub drained: bool,
@@ -87,10 +88,12 @@ impl Changes {
         let Reply { cursor } = reply.map_err(Error::internal)?;
         let drained = cursor.next_batch.as_ref().is_some_and(|changes| changes.len() < BATCH_SIZE);
         let changes = cursor.first_batch.or(cursor.next_batch).into_iter().flatten();
-        let commits =
-            changes.map(|change| change.full_document.into_commit()).collect::<Result<_>>()?;
+        let mut events = vec![];
+        for change in changes {
+            events.extend(change.full_document.into_commit()?.events);
+        }
         Ok(Resumed::Yes(ChangeBatch {
-            commits,
+            events,
             token: cursor.post_batch_resume_token._data,
             drained,
         }))

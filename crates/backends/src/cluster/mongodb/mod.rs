@@ -27,6 +27,8 @@ pub async fn client(url: &str) -> anyhow::Result<Client> {
     let mut durable = WriteConcern::majority();
     durable.journal = Some(true);
     options.write_concern = Some(durable);
+    // Every write here is safe to repeat as it is, and tracking them would cost the server dearly.
+    options.retry_writes = Some(false);
     options.read_concern = Some(ReadConcern::majority());
     options.selection_criteria = Some(ReadPreference::Primary.into());
     options.server_selection_timeout.get_or_insert(Duration::from_secs(3));

@@ -105,21 +105,35 @@ where
 {
     let collection = collection.clone();
     run(async move {
-        let Err(error) = collection.insert_many(documents).ordered(false).await else {
-            return Ok(vec![]);
-        };
-        match &*error.kind {
-            ErrorKind::InsertMany(InsertManyError {
-                write_errors: Some(errors),
-                write_concern_error: None,
-                ..
-            }) if errors.iter().all(|each| each.code == DUPLICATE_KEY) => {
-                Ok(errors.iter().map(|each| each.index).collect())
-            }
-            _ => Err(error),
+        match insert_once(&collection, &documents).await {
+            // The second attempt waits for a new primary.
+            Err(_) => insert_once(&collection, &documents).await,
+            taken => taken,
         }
     })
     .await
+}
+
+async fn insert_once<T>(
+    collection: &Collection<T>,
+    documents: &[T],
+) -> mongodb::error::Result<Vec<usize>>
+where
+    T: Serialize + Send + Sync,
+{
+    let Err(error) = collection.insert_many(documents).ordered(false).await else {
+        return Ok(vec![]);
+    };
+    match &*error.kind {
+        ErrorKind::InsertMany(InsertManyError {
+            write_errors: Some(errors),
+            write_concern_error: None,
+            ..
+        }) if errors.iter().all(|each| each.code == DUPLICATE_KEY) => {
+            Ok(errors.iter().map(|each| each.index).collect())
+        }
+        _ => Err(error),
+    }
 }
 
 #[async_trait]
@@ -171,7 +185,7 @@ impl EventStore for MongoStore {
         let taken = insert(&self.commits, documents).await?;
         let mut stored = vec![true; commits.len()];
         if !taken.is_empty() {
-            // The driver retries a write whose answer was lost, so the holder may be this commit.
+            // A write whose answer was lost is repeated, so the holder may be this commit.
             let places: Vec<_> =
                 taken.iter().map(|&at| place(&commits[at].stream, commits[at].sequence)).collect();
             let holders =

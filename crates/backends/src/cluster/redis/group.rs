@@ -22,8 +22,10 @@ use super::{
 /// An entry that has been pending this long is taken to belong to a dead replica.
 const ABANDONED_MILLIS: u32 = 3000;
 const CLAIM_PAUSE: Duration = Duration::from_millis(500);
+const DOZE_MILLIS: u32 = 250;
 
 static JOIN: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("join.lua")));
+static SKIP: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("skip.lua")));
 
 pub struct GroupReader {
     stream: Stream,
@@ -32,6 +34,8 @@ pub struct GroupReader {
     blocking: Link,
     claim_from: String,
     claim_at: Instant,
+    /// Set while what the stream brings is of no concern to the group: the last id of that.
+    dozing_after: Option<String>,
 }
 
 impl GroupReader {
@@ -43,6 +47,7 @@ impl GroupReader {
             consumer: Uuid::new_v4().to_string(),
             claim_from: id_at(0),
             claim_at: Instant::now(),
+            dozing_after: None,
         };
         reader.create_group().await.map(|()| reader)
     }
@@ -76,6 +81,21 @@ impl GroupReader {
         Ok(Some(Entries::listed(&entries, |aggregate| self.group.wants(aggregate))))
     }
 
+    /// Waits for an entry that the group wants, and passes over the others unread.
+    /// `None` if there is something to read, and otherwise the id that the group has got to.
+    async fn doze(&self, after: &str) -> Result<Option<String>> {
+        let bells = self.group.aggregates.iter().map(|aggregate| self.stream.bell(aggregate));
+        let mut listen = cmd("XREAD");
+        listen.arg(("BLOCK", DOZE_MILLIS, "STREAMS")).arg(Vec::from_iter(bells));
+        listen.arg(vec![after; self.group.aggregates.len()]);
+        if self.blocking.query::<Value>(&listen).await? != Value::Nil {
+            return Ok(None);
+        }
+        let mut skip = SKIP.prepare_invoke();
+        skip.key(self.stream.events()).key(self.stream.key("relay"));
+        self.blocking.script(skip.arg(&self.group.name).arg(&self.group.aggregates)).await
+    }
+
     async fn read_new(&self) -> Result<Option<Entries>> {
         let mut read = cmd("XREADGROUP");
         read.arg(("GROUP", &self.group.name, &self.consumer)).arg(READ_OPTIONS);
@@ -92,8 +112,15 @@ impl Subscription for GroupReader {
     async fn next(&mut self) -> Result<Option<Delivery>> {
         let entries = if self.claim_at <= Instant::now() {
             self.claim_abandoned().await?
+        } else if let Some(after) = self.dozing_after.take() {
+            self.dozing_after = self.doze(&after).await?;
+            return Ok(None);
         } else {
-            self.read_new().await?
+            let entries = self.read_new().await?;
+            let is_picky = !self.group.aggregates.is_empty();
+            let unwanted = entries.as_ref().filter(|entries| is_picky && entries.events.is_empty());
+            self.dozing_after = unwanted.and_then(|entries| entries.ids.last().cloned());
+            entries
         };
         let Some(Entries { ids, events }) = entries else {
             // Redis has lost the group.

@@ -1,8 +1,9 @@
 //! The right to publish to a stream, which one replica holds at a time.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use deuce_runtime::{Result, ports::Commit};
+use deuce_kernel::Envelope;
+use deuce_runtime::Result;
 use redis::Script;
 use uuid::Uuid;
 
@@ -50,7 +51,11 @@ impl Lease {
     }
 
     /// False, with nothing published, if the lease or the position is no longer this holder's.
-    pub async fn publish(&mut self, commits: &[Commit], progress: Progress<'_>) -> Result<bool> {
+    pub async fn publish(
+        &mut self,
+        events: &[Arc<Envelope>],
+        progress: Progress<'_>,
+    ) -> Result<bool> {
         let (position, live_millis) = match progress {
             Progress::Scanning => (SCANNING, 0),
             Progress::Tailing { token, drained } => (token, if drained { LIVE_MILLIS } else { 0 }),
@@ -58,7 +63,7 @@ impl Lease {
         let mut publish = PUBLISH.prepare_invoke();
         publish.key(&["lease", "relay", "events", "live"].map(|name| self.stream.key(name)));
         publish.arg((&self.holder, LEASE_MILLIS, &self.position, position, live_millis));
-        for event in commits.iter().flat_map(|commit| &commit.events) {
+        for event in events {
             publish.arg(&fields(event).map(|(_, value)| value));
         }
         let published = self.stream.link.script(&publish).await?;

@@ -3,10 +3,13 @@
 //! | key | holds |
 //! |---|---|
 //! | `deuce:{service}:events` | the stream |
+//! | `deuce:{service}:events:<aggregate>` | the id of its last entry, which wakes dozing groups |
+//! | `deuce:{service}:alarm` | the last call to wake a dozing relay |
 //! | `deuce:{service}:relay` | the relay's position, and the last entry of each kind of aggregate |
 //! | `deuce:{service}:lease` | the replica that relays |
 //! | `deuce:{service}:live` | for a moment, that the relay was up to date |
 
+mod alarm;
 mod backlog;
 mod entries;
 mod group;
@@ -16,6 +19,7 @@ mod stream;
 
 use std::sync::Arc;
 
+pub use alarm::{Alarm, Sleeper};
 use anyhow::{Context, anyhow};
 use deuce_kernel::Envelope;
 use deuce_runtime::Result;

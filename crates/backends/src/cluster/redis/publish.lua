@@ -15,6 +15,8 @@ for at = 6, #ARGV, 4 do
 end
 for aggregate, id in pairs(latest) do
   redis.call("HSET", relay, "latest:" .. aggregate, id)
+  -- Wakes the groups that doze until there is an entry for them.
+  redis.pcall("XADD", events .. ":" .. aggregate, "MAXLEN", 1, id, "", "")
 end
 redis.call("HINCRBY", relay, "added", (#ARGV - 5) / 4)
 redis.call("HSET", relay, "position", new_position)

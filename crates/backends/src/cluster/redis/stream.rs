@@ -43,6 +43,11 @@ impl Stream {
         self.key("events")
     }
 
+    /// A stream of one entry, with the id of the latest event of this kind of aggregate.
+    pub(super) fn bell(&self, aggregate: &str) -> String {
+        self.key(&format!("events:{aggregate}"))
+    }
+
     pub async fn head(&self) -> Result<Head> {
         let mut look = redis::pipe();
         look.exists(self.key("live")).hgetall(self.key("relay"));
@@ -116,8 +121,9 @@ impl Stream {
     }
 
     pub async fn delete(&self) -> Result<()> {
-        let keys = ["events", "relay", "lease", "live"].map(|name| self.key(name));
-        self.link.query(cmd("UNLINK").arg(&keys)).await
+        let keys = ["events", "relay", "lease", "live", "alarm"].map(|name| self.key(name));
+        let bells = Vec::from_iter(self.head().await?.latest.keys().map(|kind| self.bell(kind)));
+        self.link.query(cmd("UNLINK").arg(&keys).arg(bells)).await
     }
 
     pub fn tail_after(&self, id: String) -> impl Tail + use<> {
