@@ -62,13 +62,17 @@ impl Claim {
             if holder.member == member {
                 break;
             }
-            if holder.since + ABANDONED_AFTER > service.now()
+            // Of those who find the same claim abandoned, only one may take it over.
+            let (now, key) = (service.now(), format!("{}/{}", self.key, holder.since));
+            let takeover = Record::json(key, &member, Some(now + ABANDONED_AFTER))?;
+            if holder.since + ABANDONED_AFTER > now
                 || self.is_backed(service, holder.member).await?
+                || !service.records().claim(takeover).await?
             {
                 let detail = format!("{}: another member has it", self.field);
                 return Err(Refusal::conflict("already_taken", detail).into());
             }
-            service.records().delete(self.key.clone()).await?;
+            return service.records().put_record(mine).await;
         }
         Ok(())
     }

@@ -15,6 +15,7 @@ use deuce_directory::Caller;
 use deuce_kernel::Refusal;
 use deuce_runtime::{Result, Service, digest, ports::Record, random_secret};
 use jiff::SignedDuration;
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::{
@@ -29,18 +30,29 @@ const REUSABLE: &str = "reusable.";
 /// Longer than checking a whole family's passwords, so that the time does not tell its size.
 const REFUSAL_TIME: Duration = Duration::from_millis(500);
 
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    secret: String,
+    /// A session lasts only as long as the password that opened it.
+    password: String,
+}
+
+fn password_digest(person: &Person) -> String {
+    digest(&[person.profile.password_hash.as_deref().unwrap_or_default().as_bytes()])
+}
+
 pub async fn sign_in(service: &Service, credentials: &Credentials) -> Result<Session> {
     let refusal_time = tokio::time::sleep(REFUSAL_TIME);
     let mut matches = who_has(service, credentials).await?;
     if matches.iter().any(|person| person.member.state == MemberState::Active) {
         matches.retain(|person| person.member.state == MemberState::Active);
     }
-    let member = match &matches[..] {
+    let person = match &matches[..] {
         [] => {
             refusal_time.await;
             Err(Refusal::unauthenticated("wrong_credentials", "the login or the password is wrong"))
         }
-        [person] => Ok(person.member.member_id),
+        [person] => Ok(person),
         family => {
             let names: Vec<_> =
                 family.iter().filter_map(|person| person.profile.user_name.as_deref()).collect();
@@ -51,9 +63,9 @@ pub async fn sign_in(service: &Service, credentials: &Credentials) -> Result<Ses
             Err(Refusal::conflict("ambiguous_login", detail))
         }
     }?;
-    Caller::identify(service, member).await?;
-    let mark = if credentials.rotate == Some(false) { REUSABLE } else { "" };
-    issue(service, member, Uuid::new_v4(), mark).await
+    Caller::identify(service, person.member.member_id).await?;
+    let kind = if credentials.rotate == Some(false) { REUSABLE } else { "" };
+    issue(service, person, Uuid::new_v4(), kind).await
 }
 
 /// A family may share an address, so there can be several.
@@ -95,44 +107,56 @@ pub async fn refresh(service: &Service, token: &str) -> Result<Session> {
         )
     };
     let (member, session, secret) = parse(token).ok_or_else(invalid)?;
-    let expected: String =
+    let Stored { secret: expected, password } =
         service.records().get(key(member, session)).await?.ok_or_else(invalid)?;
     Caller::identify(service, member).await?;
+    let person = profiles::find(service, member).await?;
+    let person = person.filter(|person| password_digest(person) == password).ok_or_else(invalid)?;
     let is_right = expected == digest(&[secret.as_bytes()]);
     if is_right && secret.starts_with(REUSABLE) {
         return Ok(Session { member_id: member, refresh_token: token.to_owned() });
     }
 
     // The claim settles a race between two uses of the same token.
-    let in_an_hour = Some(service.now() + SignedDuration::from_hours(1));
-    let this_use =
-        Record::json(format!("{}/{expected}", key(member, session)), &Uuid::new_v4(), in_an_hour)?;
-    if !is_right || !service.records().claim(this_use).await? {
-        service.records().delete(key(member, session)).await?;
-        return Err(invalid().into());
+    let this_use = mark(service, format!("{}/{expected}", key(member, session)))?;
+    if is_right && service.records().claim(this_use).await? {
+        let renewed = issue(service, &person, session, "").await?;
+        // An end that came meanwhile may have deleted the session before it was stored again.
+        if service.records().get_bytes(ended_key(member, session)).await?.is_none() {
+            return Ok(renewed);
+        }
     }
-    issue(service, member, session, "").await
+    end(service, member, session).await?;
+    Err(invalid().into())
 }
 
 pub async fn sign_out(service: &Service, token: &str) -> Result<()> {
-    match parse(token) {
-        Some((member, session, _)) => service.records().delete(key(member, session)).await,
-        None => Ok(()),
+    if let Some((member, session, _)) = parse(token)
+        && service.records().get_bytes(key(member, session)).await?.is_some()
+    {
+        end(service, member, session).await?;
     }
+    Ok(())
+}
+
+async fn end(service: &Service, member: MemberId, session: Uuid) -> Result<()> {
+    service.records().put_record(mark(service, ended_key(member, session))?).await?;
+    service.records().delete(key(member, session)).await
+}
+
+/// A record that outlasts any race.
+fn mark(service: &Service, key: String) -> Result<Record> {
+    Record::json(key, &Uuid::new_v4(), Some(service.now() + SignedDuration::from_hours(1)))
 }
 
 pub async fn end_all(service: &Service, member: MemberId) -> Result<()> {
     service.records().delete_all(&format!("session/{member}/")).await
 }
 
-async fn issue(
-    service: &Service,
-    member_id: MemberId,
-    session: Uuid,
-    mark: &str,
-) -> Result<Session> {
-    let (secret, expiry) = (format!("{mark}{}", random_secret()), Some(service.now() + LIFETIME));
-    let record = Record::json(key(member_id, session), &digest(&[secret.as_bytes()]), expiry)?;
+async fn issue(service: &Service, person: &Person, session: Uuid, kind: &str) -> Result<Session> {
+    let (member_id, secret) = (person.member.member_id, format!("{kind}{}", random_secret()));
+    let stored = Stored { secret: digest(&[secret.as_bytes()]), password: password_digest(person) };
+    let record = Record::json(key(member_id, session), &stored, Some(service.now() + LIFETIME))?;
     service.records().put_record(record).await?;
     Ok(Session { member_id, refresh_token: format!("{member_id}.{session}.{secret}") })
 }
@@ -145,4 +169,8 @@ fn parse(token: &str) -> Option<(MemberId, Uuid, &str)> {
 
 fn key(member: MemberId, session: Uuid) -> String {
     format!("session/{member}/{session}")
+}
+
+fn ended_key(member: MemberId, session: Uuid) -> String {
+    format!("{}/ended", key(member, session))
 }

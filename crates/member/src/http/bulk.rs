@@ -109,6 +109,10 @@ async fn write(
         (Some(add), None) => {
             let new: NewMember = parse_json(add.get().as_bytes())?;
             may_grant(caller, new.role)?;
+            // A call that ran out of time for hashing gets further each time that it is repeated.
+            if new.password.is_some() && is_here().await? {
+                return Ok(MemberWriteResult::Created);
+            }
             match enrolment::enrol(&part, member_id, Some(club), MemberState::Active, new).await {
                 Err(Error::Refused(it)) if it.code == "already_exists" && is_here().await? => {}
                 added => drop(added?),
