@@ -4,7 +4,7 @@
 //! burst is matched in memory in a few commits. The pool only proposes: an entry that is out of
 //! date fails to be [locked](super::matched::hold), and the others in its match come back.
 
-use std::{fmt, sync::Arc};
+use std::{collections::HashMap, fmt, sync::Arc};
 
 use deuce_contracts::{
     BookingId, ClubId, Day, MemberId, Slot,
@@ -21,6 +21,8 @@ use super::{Player, objection};
 pub const MOST_FAILED_MATCHES: usize = 20;
 /// Bounds the search for a four. A pair is always found, as this exceeds the failed matches.
 const MOST_CANDIDATES: usize = 48;
+/// One member's requests never suit each other, so they must not fill that search.
+const CANDIDATES_PER_OWNER: usize = 3;
 
 events! {
     /// The subject is the club's id and the date.
@@ -160,7 +162,13 @@ impl Pool {
         let suitable = self.waiting.iter().map(Arc::as_ref).filter(|entry| {
             newcomer.suits(entry) && now <= entry.expires_at.min(newcomer.expires_at)
         });
-        let candidates: Vec<_> = suitable.take(MOST_CANDIDATES).collect();
+        let mut by_owner = HashMap::<_, usize>::new();
+        let varied = suitable.filter(|entry| {
+            let seen = by_owner.entry(entry.party[0].member_id).or_default();
+            *seen += 1;
+            !newcomer.wishes.doubles || *seen <= CANDIDATES_PER_OWNER
+        });
+        let candidates: Vec<_> = varied.take(MOST_CANDIDATES).collect();
         completed(vec![newcomer], &candidates)
     }
 }

@@ -95,6 +95,16 @@ fn four_are_found_even_when_the_oldest_fits_only_the_newcomer() {
 }
 
 #[test]
+fn one_members_many_requests_do_not_keep_others_from_a_four() {
+    let of_member_one = |request: &mut PartnerRequest| {
+        (request.owner, request.wishes.doubles) = (member(1), true);
+    };
+    let flood = (1..=60).map(|number| seeker(number, "18:00-21:00", of_member_one));
+    let pool = given(NOW, flood.chain((61..=63).map(|number| for_four(number, "18:00-21:00"))));
+    assert_eq!(found(&pool).order.players, [1, 61, 62, 63].map(member));
+}
+
+#[test]
 fn a_late_word_of_leaving_does_not_remove_a_newer_entry() {
     let partner_request_id = RequestId::numbered(1);
     let leave = |version| PoolCommand::Leave(RequestVersion { partner_request_id, version });
