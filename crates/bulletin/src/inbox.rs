@@ -22,7 +22,8 @@ pub fn key(member: MemberId, rest: &str) -> String {
 }
 
 pub async fn erase(service: &Service, member: MemberId) -> Result<()> {
-    service.records().delete_all(&key(member, "")).await
+    service.records().delete_all(&key(member, "")).await?;
+    service.scrub_soon().await
 }
 
 pub async fn preferences(service: &Service, member: MemberId) -> Result<NoticePreferences> {

@@ -17,7 +17,7 @@ mod reminders;
 
 use std::time::Duration;
 
-use deuce_runtime::{Blueprint, http::BODY_LIMIT};
+use deuce_runtime::{Blueprint, Personal, http::BODY_LIMIT};
 pub use mail::{MailSettings, send_mail};
 
 pub const NAME: &str = "bulletin";
@@ -41,6 +41,7 @@ pub fn blueprint() -> Blueprint {
         .react("mail-reminder", reactions::mail_the_reminder)
         .react("mail-code", reactions::mail_a_code)
         .every(Duration::from_secs(1), "remind players", reminders::remind_players)
+        .scrubs(Personal::InRecords)
         .routes(http::routes())
         .body_limit(domain::file::LARGEST_FILE + BODY_LIMIT)
 }

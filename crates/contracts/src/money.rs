@@ -37,10 +37,6 @@ impl Money {
     pub fn checked_add(self, other: Self) -> Option<Self> {
         Self::try_from(self.0 + other.0).ok()
     }
-
-    pub fn checked_sub(self, other: Self) -> Option<Self> {
-        self.checked_add(-other)
-    }
 }
 
 impl std::ops::Neg for Money {
@@ -85,8 +81,8 @@ mod tests {
     fn arithmetic_past_the_limit_gives_nothing() {
         let most = Money::try_from(999_999_999_999_999).unwrap();
         assert_eq!(most.checked_add(Money::minor_units(1)), None);
-        assert_eq!((-most).checked_sub(Money::minor_units(1)), None);
-        assert_eq!(most.checked_sub(most), Some(Money::ZERO));
+        assert_eq!((-most).checked_add(Money::minor_units(-1)), None);
+        assert_eq!(most.checked_add(-most), Some(Money::ZERO));
         assert!(Money::try_from(i64::MIN).is_err());
     }
 }

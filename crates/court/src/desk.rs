@@ -3,8 +3,7 @@
 
 use deuce_contracts::{BookingId, ClubId, MemberId, Reason, court::Booking, member::Club};
 use deuce_directory::{Directory, may_play};
-use deuce_kernel::Refusal;
-use deuce_runtime::{Context, Error, Outcome, Result, Service};
+use deuce_runtime::{Context, Error, Outcome, Result, Service, as_answer};
 use futures::{future::try_join_all, try_join};
 use jiff::Timestamp;
 
@@ -76,7 +75,7 @@ pub async fn tell_agendas(
 pub async fn call_off(context: &Context, booking: &Booking, reason: Reason) -> Result<()> {
     let cancel = schedule::Command::Cancel(booking.booking_id, Canceller::Other(reason));
     let context = context.part(booking.booking_id);
-    refusal_of(context.execute::<Schedule>(&day_of(booking), cancel).await).map(drop)
+    as_answer(context.execute::<Schedule>(&day_of(booking), cancel).await).map(drop)
 }
 
 /// The live bookings that have not ended, and that a change of the facility covers.
@@ -119,7 +118,7 @@ async fn claim(
 ) -> Result<Option<Reason>> {
     let attempt = async |label: &str| {
         let claim = agenda::Command::Claim { booking_id, date, cap };
-        refusal_of(context.part(label).execute::<Agenda>(&member, claim).await)
+        as_answer(context.part(label).execute::<Agenda>(&member, claim).await).map(Result::err)
     };
     if attempt("claim").await?.is_none() {
         return Ok(None);
@@ -142,13 +141,4 @@ async fn release_ended(context: &Context, member: MemberId, club: ClubId) -> Res
         tell_agendas(&context.part(booking_id), &[member], release).await
     });
     try_join_all(checks.collect::<Vec<_>>()).await.map(drop)
-}
-
-/// For a command whose refusal is an answer, and not a failure.
-fn refusal_of<T>(result: Result<T>) -> Result<Option<Refusal>> {
-    match result {
-        Ok(_) => Ok(None),
-        Err(Error::Refused(refusal)) => Ok(Some(refusal)),
-        Err(error) => Err(error),
-    }
 }

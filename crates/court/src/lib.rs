@@ -1,5 +1,6 @@
 //! The court service: courts, rules, prices, day schedules, bookings and waiting lists.
 
+mod deadlines;
 mod desk;
 mod domain;
 mod http;
@@ -7,8 +8,6 @@ mod live;
 mod projection;
 mod queries;
 mod reactions;
-
-use std::time::Duration;
 
 use deuce_contracts::court::{RulesEvent, ScheduleEvent, WindowCheckEvent};
 use deuce_runtime::Blueprint;
@@ -41,6 +40,6 @@ pub fn blueprint() -> Blueprint {
         .react("offer-freed-court", reactions::offer_freed_court)
         .react("offer-new-times", reactions::offer_new_times)
         .react("offer-to-newcomer", reactions::offer_to_newcomer)
-        .every(Duration::from_secs(1), "reject overdue bookings", reactions::reject_overdue)
+        .deadlines("reject overdue bookings", deadlines::overdue, deadlines::time_out)
         .routes(http::routes())
 }

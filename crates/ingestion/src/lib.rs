@@ -19,7 +19,7 @@ mod uploads;
 
 use std::time::Duration;
 
-use deuce_runtime::Blueprint;
+use deuce_runtime::{Blueprint, Personal};
 pub use domain::task::ImportSaga;
 pub use settings::Settings;
 
@@ -34,6 +34,7 @@ pub fn blueprint() -> Blueprint {
         .react("move-on", reactions::move_on)
         .react("forget", reactions::forget_an_erased_member)
         .every(Duration::from_secs(1), "start imports", runner::start_what_is_due)
+        .scrubs(Personal::InRecords)
         .routes(http::routes())
         // A form's framing comes on top of its file.
         .body_limit(uploads::LARGEST + (64 << 10))

@@ -22,5 +22,5 @@ pub async fn forget_an_erased_member(reaction: Reaction, event: MemberEvent) -> 
             history::forget(&reaction, import.import_id, &member).await?;
         }
     }
-    reaction.scrub().await
+    reaction.scrub_soon().await
 }

@@ -24,4 +24,5 @@ CREATE TABLE members (
 );
 
 CREATE INDEX members_by_name ON members (club_id, sort_key);
+CREATE INDEX members_by_state ON members (club_id, state, sort_key);
 CREATE INDEX members_by_login ON members (login_email, since) WHERE login_email IS NOT NULL;

@@ -20,7 +20,7 @@ mod setup;
 mod views;
 
 use deuce_contracts::member::{ClubEvent, MemberEvent};
-use deuce_runtime::Blueprint;
+use deuce_runtime::{Blueprint, Personal};
 pub use setup::{FIRST_OPERATOR, create_first_operator, has_operator, new_setup_token};
 
 pub fn blueprint() -> Blueprint {
@@ -36,6 +36,7 @@ pub fn blueprint() -> Blueprint {
         .project(projection::club_row)
         .project_with_records(projection::member_row)
         .react("forget", reactions::forget_an_erased_member)
+        .scrubs(Personal::InRecordsAndTables)
         .routes(http::routes())
         .internal_routes(http::internal_routes())
         .internal_routes(live::routes())

@@ -8,7 +8,7 @@ pub async fn forget_an_erased_member(reaction: Reaction, event: MemberEvent) -> 
     match event {
         MemberEvent::MemberErased(member) => {
             forget(&reaction, &member).await?;
-            reaction.scrub().await
+            reaction.scrub_soon().await
         }
         _ => Ok(()),
     }

@@ -8,8 +8,6 @@ mod projection;
 mod queries;
 mod reactions;
 
-use std::time::Duration;
-
 use deuce_contracts::partner_request::RequestEvent;
 use deuce_runtime::Blueprint;
 
@@ -28,7 +26,7 @@ pub fn blueprint() -> Blueprint {
             "partner-request",
             &["RequestOpened", "RequestAccepted", "RequestRevertPending", "RequestCancelled"],
         )
-        .migration("0002_requests", include_str!("../migrations/0002_requests.sql"))
+        .migration("0001_requests", include_str!("../migrations/0001_requests.sql"))
         .project(projection::request_rows)
         .project(projection::rules_row)
         .project(projection::game_rows)
@@ -40,6 +38,6 @@ pub fn blueprint() -> Blueprint {
         .react("request-changed", reactions::request_changed)
         .react("player-changed", matching::player_changed)
         .react("match-found", matching::match_found)
-        .every(Duration::from_secs(1), "end overdue requests", deadlines::enforce)
+        .deadlines("end overdue requests", queries::overdue, deadlines::time_out)
         .routes(http::routes())
 }

@@ -1,4 +1,7 @@
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use deuce_contracts::{
     ClubId, Day, MemberId, RequestId,
@@ -125,8 +128,8 @@ pub async fn mine(
 }
 
 async fn with_owners(directory: &Directory, all: Vec<Listed>) -> Result<Vec<Owned>> {
-    let ids: Vec<_> = all.iter().map(|listed| listed.request.owner).collect();
-    let owners = directory.members(&ids).await?.into_iter();
+    let ids: HashSet<_> = all.iter().map(|listed| listed.request.owner).collect();
+    let owners = directory.members(&Vec::from_iter(ids)).await?.into_iter();
     let owners: HashMap<_, _> = owners.map(|owner| (owner.member_id, Arc::new(owner))).collect();
     let owned =
         |listed: Listed| Some(Owned { owner: owners.get(&listed.request.owner)?.clone(), listed });
@@ -170,7 +173,7 @@ pub async fn games(reads: &Reads, players: &[MemberId], day: Day) -> Result<Vec<
 }
 
 /// The next batch of requests whose deadline has passed, each with the version that had it.
-pub async fn overdue(service: &Service) -> Result<Vec<(RequestId, u64)>> {
+pub async fn overdue(service: Service) -> Result<Vec<(RequestId, u64)>> {
     let select = Select::new("id, version", "requests")
         .filter("due_at IS NOT NULL AND due_at < ?", service.now().as_millisecond())
         .ending("ORDER BY due_at LIMIT 500");

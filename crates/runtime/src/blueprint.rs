@@ -129,7 +129,12 @@ impl Blueprint {
     }
 
     /// Runs a job again and again, on every replica. `doing` completes "cannot …" in the log.
-    pub fn every<F>(mut self, pause: Duration, doing: &'static str, job: fn(Service) -> F) -> Self
+    pub fn every<F>(
+        mut self,
+        pause: Duration,
+        doing: &'static str,
+        job: impl Fn(Service) -> F + Send + Sync + 'static,
+    ) -> Self
     where
         F: Future<Output = Result<()>> + Send + 'static,
     {

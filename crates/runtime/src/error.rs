@@ -31,6 +31,14 @@ impl Error {
     }
 }
 
+/// For a command whose refusal is an answer that the saga goes on with, and not a failure.
+pub fn as_answer<T>(result: Result<T>) -> Result<Result<T, Refusal>> {
+    match result {
+        Err(Error::Refused(refusal)) => Ok(Err(refusal)),
+        other => other.map(Ok),
+    }
+}
+
 impl From<anyhow::Error> for Error {
     fn from(error: anyhow::Error) -> Self {
         Self::Internal(Arc::new(error))

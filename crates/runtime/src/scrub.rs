@@ -1,24 +1,64 @@
-use tokio::{sync::Mutex, time::Instant};
+//! Removes the traces that deleted records and replaced rows leave in Deuce's own files.
 
-use crate::{Result, Service};
+use std::time::Duration;
 
-/// When the last scrub that succeeded began.
+use futures::future::try_join_all;
+use parking_lot::Mutex;
+use tokio::time::Instant;
+use uuid::Uuid;
+
+use crate::{Blueprint, Result, Service};
+
+const DUE: &str = "maintenance/scrub/";
+/// Writes pause during a scrub, so the next must wait this many times as long as it took.
+const REST: u32 = 20;
+
+/// Where a service keeps personal data.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Personal {
+    InRecords,
+    InRecordsAndTables,
+}
+
 #[derive(Default)]
-struct LastScrub(Mutex<Option<Instant>>);
+struct RestsUntil(Mutex<Option<Instant>>);
+
+impl Blueprint {
+    /// Carries out what [`Service::scrub_soon`] asks for.
+    pub fn scrubs(self, personal: Personal) -> Self {
+        self.every(Duration::from_secs(1), "scrub erased data", move |service| {
+            service.scrub_if_due(personal)
+        })
+    }
+}
 
 impl Service {
-    /// Removes the traces that deleted records and replaced rows leave in Deuce's own files.
-    /// It rewrites them all, so it is for erasures. Callers who wait together share one scrub.
-    pub async fn scrub(&self) -> Result<()> {
-        self.read().await?;
-        let (asked, last) = (Instant::now(), self.local::<LastScrub>());
-        let mut last = last.0.lock().await;
-        if last.is_none_or(|began| began <= asked) {
-            let began = Instant::now();
-            self.ports().store.scrub().await?;
-            self.ports().read_model.scrub().await?;
-            *last = Some(began);
+    /// A scrub rewrites whole tables, so it is for erasures, and one serves all who asked before.
+    pub async fn scrub_soon(&self) -> Result<()> {
+        self.records().put(format!("{DUE}{}", Uuid::now_v7()), &()).await
+    }
+
+    async fn scrub_if_due(self, personal: Personal) -> Result<()> {
+        let rests_until = self.local::<RestsUntil>();
+        if *rests_until.0.lock() > Some(Instant::now()) {
+            return Ok(());
         }
-        Ok(())
+        let due = self.records().list(DUE, "", 10_000).await?;
+        if due.is_empty() {
+            return Ok(());
+        }
+        self.read().await?;
+        let began = Instant::now();
+        let scrubbed = async {
+            self.ports().store.scrub().await?;
+            match personal {
+                Personal::InRecords => Ok(()),
+                Personal::InRecordsAndTables => self.ports().read_model.scrub().await,
+            }
+        };
+        let scrubbed = scrubbed.await;
+        *rests_until.0.lock() = Some(Instant::now() + began.elapsed() * REST);
+        scrubbed?;
+        try_join_all(due.into_iter().map(|asked| self.records().delete(asked.key))).await.map(drop)
     }
 }

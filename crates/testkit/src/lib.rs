@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 pub use client::{Answer, Call, Client};
 pub use club::{Club, OPERATOR_EMAIL, PASSWORD, Player, ZONE, day, text, window};
-pub use processes::{Process, Processes, cluster_flags, free_port, signal};
+pub use processes::{Process, Processes, cluster_flags, flag, free_port, signal};
 pub use servers::Servers;
 
 /// Generous, because tests share a machine; nothing that works takes this long.

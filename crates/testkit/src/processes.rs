@@ -24,6 +24,12 @@ pub fn cluster_flags() -> Vec<String> {
     vec![url("mongodb"), url("redis"), url("postgres"), fresh_namespace()]
 }
 
+/// The value of `--name=value` among flags.
+pub fn flag<'a>(flags: &'a [String], name: &str) -> &'a str {
+    let value = flags.iter().find_map(|flag| flag.strip_prefix(name)?.strip_prefix('='));
+    value.unwrap_or_else(|| panic!("{name} is not among the flags"))
+}
+
 pub(crate) fn fresh_namespace() -> String {
     format!("--namespace=test_{}", &Uuid::new_v4().simple().to_string()[..12])
 }

@@ -11,7 +11,7 @@ mod reactions;
 mod views;
 
 use deuce_contracts::wallet::{AccountEvent, FeeEvent, TransferEvent, WalletPolicyEvent};
-use deuce_runtime::Blueprint;
+use deuce_runtime::{Blueprint, Personal};
 
 pub fn blueprint() -> Blueprint {
     Blueprint::new("wallet")
@@ -28,5 +28,6 @@ pub fn blueprint() -> Blueprint {
         .react("settle-fee", reactions::settle_fee)
         .react("carry-out-transfer", reactions::carry_out_transfer)
         .react("erase-notes", reactions::erase_notes)
+        .scrubs(Personal::InRecords)
         .routes(http::routes())
 }

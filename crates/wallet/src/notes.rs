@@ -69,7 +69,7 @@ pub async fn fill_in(service: &Service, items: &mut [impl Noted]) -> Result<()> 
 
 pub async fn erase(service: &Service, member_id: MemberId) -> Result<()> {
     service.records().delete_all(&key(member_id, "")).await?;
-    service.scrub().await
+    service.scrub_soon().await
 }
 
 fn key(member_id: MemberId, id: impl std::fmt::Display) -> String {

@@ -8,7 +8,7 @@ use deuce_contracts::{
 };
 use deuce_directory::{Directory, may_play};
 use deuce_kernel::Refusal;
-use deuce_runtime::{Error, Reaction, Result};
+use deuce_runtime::{Reaction, Result, as_answer};
 use futures::future::{try_join, try_join_all};
 
 use crate::{
@@ -87,14 +87,9 @@ async fn move_money(reaction: &Reaction, transfer: &Transfer) -> Result<Result<(
     Ok(received.map_err(|refusal| Reason::from(refusal).concerning(transfer.to)))
 }
 
-/// An account's refusal is an answer that the saga goes on with, and not a failure.
 async fn take(reaction: &Reaction, Step { name, command }: Step) -> Result<Result<(), Refusal>> {
     let member_id = command.member_id;
-    match reaction.once(name).execute::<Account>(&member_id, command).await {
-        Ok(_) => Ok(Ok(())),
-        Err(Error::Refused(refusal)) => Ok(Err(refusal)),
-        Err(error) => Err(error),
-    }
+    as_answer(reaction.once(name).execute::<Account>(&member_id, command).await.map(drop))
 }
 
 pub async fn erase_notes(reaction: Reaction, event: MemberEvent) -> Result<()> {

@@ -2,6 +2,8 @@
 
 /** Events often come in bursts, and one look at the page answers them all. */
 const QUIET_MILLISECONDS = 700;
+/** In a busy club they never stop, and a thousand open pages must not keep asking that often. */
+const BUSY_MILLISECONDS = 5000;
 const RETRY_MILLISECONDS = 3000;
 const { url = location.href, key = "" } = document.body.dataset;
 
@@ -58,10 +60,10 @@ async function refresh() {
   isStale = true;
   if (isRefreshing) return;
   isRefreshing = true;
-  while (isStale) {
+  for (let pause = QUIET_MILLISECONDS; isStale; pause = Math.min(pause * 1.5, BUSY_MILLISECONDS)) {
     isStale = false;
     await update().catch(() => {});
-    await new Promise((resolve) => setTimeout(resolve, QUIET_MILLISECONDS));
+    await new Promise((resolve) => setTimeout(resolve, pause));
   }
   isRefreshing = false;
 }

@@ -68,7 +68,7 @@ impl Database {
         let writer = connect(path).map_err(failure)?;
         let settings = format!(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = {synchronous}; \
-             PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 4000; PRAGMA temp_store = MEMORY;"
+             PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 4000;"
         );
         writer.execute_batch(&settings).map_err(failure)?;
         let (writes, waiting) = mpsc::channel();
@@ -160,8 +160,7 @@ impl Dependency for Database {
     }
 
     async fn scrub(&self) -> Result<()> {
-        self.read(|connection| connection.execute_batch("PRAGMA temp_store = MEMORY; VACUUM"))
-            .await?;
+        self.read(|connection| connection.execute_batch("VACUUM")).await?;
         self.empty_the_wal().await
     }
 }

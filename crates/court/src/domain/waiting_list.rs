@@ -47,7 +47,11 @@ pub enum WaitingState {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct WaitingList(pub Vec<WaitingEntry>);
+pub struct WaitingList {
+    pub entries: Vec<WaitingEntry>,
+    /// A court may have been booked for one of these just as it was left.
+    left: Vec<BookingId>,
+}
 
 #[derive(Clone, Debug)]
 pub enum Command {
@@ -66,7 +70,7 @@ impl Aggregate for WaitingList {
 
     fn decide(&self, command: &Command, _: Timestamp) -> Decision<WaitingListEvent> {
         let ending = |id: &BookingId, state| {
-            let entry = self.0.iter().find(|entry| entry.entry_id == *id);
+            let entry = self.entries.iter().find(|entry| entry.entry_id == *id);
             entry.map(|entry| WaitingEntry { state, ..entry.clone() })
         };
         match command {
@@ -81,6 +85,8 @@ impl Aggregate for WaitingList {
                 Ok(vec![WaitingListEvent::WaitingListLeft(entry)])
             }
             Command::Serve(id) => {
+                let left = || Refusal::conflict("no_longer_waiting", "the member no longer waited");
+                ensure(!self.left.contains(id), left)?;
                 let entry = ending(id, WaitingState::Served);
                 Ok(Vec::from_iter(entry.map(WaitingListEvent::WaitingListServed)))
             }
@@ -88,21 +94,23 @@ impl Aggregate for WaitingList {
     }
 
     fn evolve(&mut self, event: &WaitingListEvent) {
+        self.entries.retain(|entry| entry.entry_id != event.data().entry_id);
         match event {
-            WaitingListEvent::WaitingListJoined(entry) => self.0.push(entry.clone()),
-            _ => self.0.retain(|entry| entry.entry_id != event.data().entry_id),
+            WaitingListEvent::WaitingListJoined(entry) => self.entries.push(entry.clone()),
+            WaitingListEvent::WaitingListLeft(entry) => self.left.push(entry.entry_id),
+            WaitingListEvent::WaitingListServed(_) => {}
         }
     }
 }
 
 impl WaitingList {
     fn check_room(&self, entry: &WaitingEntry) -> Result<(), Refusal> {
-        let own = || self.0.iter().filter(|other| other.players[0] == entry.players[0]);
+        let own = || self.entries.iter().filter(|other| other.players[0] == entry.players[0]);
         ensure(
             !own().any(|it| it.within == entry.within && it.court_id == entry.court_id),
             || Refusal::conflict("already_waiting", "the member already waits for this time"),
         )?;
-        ensure(self.0.len() < MOST_ENTRIES && own().count() < MOST_PER_MEMBER, || {
+        ensure(self.entries.len() < MOST_ENTRIES && own().count() < MOST_PER_MEMBER, || {
             let limits = format!("{MOST_ENTRIES} entries, and {MOST_PER_MEMBER} of one member");
             Refusal::conflict("waiting_list_full", format!("a day's waiting list takes {limits}"))
         })

@@ -1,15 +1,14 @@
 //! The court's steps in the sagas of posting, accepting and booking.
 
 use deuce_contracts::{
-    Reason,
     court::{ScheduleEvent, WindowCheck},
     member::Club,
     partner_request::{BookingOrder, PartnerRequest, RequestEvent, Withdrawal},
     wallet::FeeEvent,
 };
 use deuce_directory::Directory;
-use deuce_runtime::{Context, Reaction, Result, Service};
-use futures::{future::try_join_all, try_join};
+use deuce_runtime::{Reaction, Result, Service};
+use futures::try_join;
 
 use crate::{
     desk,
@@ -21,7 +20,6 @@ use crate::{
         schedule::{Canceller, Command, Order, Origin, Schedule, unplaced},
         window_check::WindowChecks,
     },
-    queries::Bookings,
 };
 
 pub async fn answer_request(reaction: Reaction, event: RequestEvent) -> Result<()> {
@@ -114,18 +112,6 @@ pub async fn follow_fee(reaction: Reaction, event: FeeEvent) -> Result<()> {
         _ => return Ok(()),
     };
     reaction.execute::<Schedule>(&ClubDay(fee.club_id, fee.date), command).await.map(drop)
-}
-
-/// The rejection frees the court, and makes the wallet service release whatever it holds.
-pub async fn reject_overdue(service: Service) -> Result<()> {
-    let overdue = Bookings::open(&service).await?.overdue(service.now()).await?;
-    let service = &service;
-    let rejections = overdue.iter().map(|booking| async move {
-        let reason = Reason::new("timed_out", "the fee could not be held in time; try again");
-        let reject = Command::Reject(booking.booking_id, reason);
-        Context::new(service).execute::<Schedule>(&desk::day_of(booking), reject).await
-    });
-    try_join_all(rejections).await.map(drop)
 }
 
 pub async fn keep_agendas(reaction: Reaction, event: ScheduleEvent) -> Result<()> {

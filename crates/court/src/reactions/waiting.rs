@@ -2,7 +2,7 @@
 
 use deuce_contracts::court::ScheduleEvent;
 use deuce_directory::Directory;
-use deuce_runtime::{Reaction, Result};
+use deuce_runtime::{Reaction, Result, as_answer};
 use futures::{future::try_join_all, try_join};
 
 use super::subject_club;
@@ -21,7 +21,10 @@ use crate::{
 pub async fn offer_freed_court(reaction: Reaction, event: ScheduleEvent) -> Result<()> {
     let (booking, day) = (event.data(), desk::day_of(event.data()));
     if booking.from_waiting_list {
-        reaction.execute::<WaitingList>(&day, Command::Serve(booking.booking_id)).await?;
+        let served = reaction.execute::<WaitingList>(&day, Command::Serve(booking.booking_id));
+        if let Err(left) = as_answer(served.await)? {
+            desk::call_off(&reaction, booking, left.into()).await?;
+        }
     }
     if booking.court_id.is_some() && !is_live(booking) {
         offer(&reaction, day).await?;
@@ -50,7 +53,7 @@ pub async fn offer_to_newcomer(reaction: Reaction, event: WaitingListEvent) -> R
 /// Books, one after the other, everyone who fits.
 async fn offer(reaction: &Reaction, day: ClubDay) -> Result<()> {
     let waiting = reaction.load::<WaitingList>(&day).await?.state;
-    if waiting.0.is_empty() {
+    if waiting.entries.is_empty() {
         return Ok(());
     }
     let directory = Directory::open(reaction).await?;
@@ -59,7 +62,7 @@ async fn offer(reaction: &Reaction, day: ClubDay) -> Result<()> {
         try_join!(desk::terms(reaction, &club), reaction.load::<Schedule>(&day))?;
     let mut schedule = schedule.state;
 
-    for entry in &waiting.0 {
+    for entry in &waiting.entries {
         let mut wish = Wish::alone(entry.players[0], entry.within, entry.duration_minutes);
         (wish.court_id, wish.guests) = (entry.court_id, entry.guests);
         if terms.find(&wish, &schedule.live, reaction.now()).is_err() {

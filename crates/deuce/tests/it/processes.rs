@@ -6,7 +6,7 @@ use std::{
 };
 
 use deuce_testkit::{
-    Client, Club, PASSWORD, Processes, cluster_flags, day, eventually, text, window,
+    Client, Club, PASSWORD, Processes, cluster_flags, day, eventually, flag, text, window,
 };
 use futures::future::join_all;
 use reqwest::Method;
@@ -57,9 +57,8 @@ async fn play_the_main_saga(deployment: &Processes) -> Club {
 }
 
 fn types_on_the_request_stream(flags: &[String]) -> Vec<String> {
-    let flag = |name| flags.iter().find_map(|flag| flag.strip_prefix(name)).unwrap();
-    let mut redis = redis::Client::open(flag("--redis-url=")).unwrap();
-    let stream = format!("{}:{{partner-request}}:events", flag("--namespace="));
+    let mut redis = redis::Client::open(flag(flags, "--redis-url")).unwrap();
+    let stream = format!("{}:{{partner-request}}:events", flag(flags, "--namespace"));
     let read: redis::streams::StreamRangeReply =
         redis::Commands::xrange_all(&mut redis, stream).unwrap();
     let checked_type = |entry: &redis::streams::StreamId| {

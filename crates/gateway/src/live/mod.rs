@@ -22,12 +22,15 @@ use deuce_runtime::{
 use futures::{StreamExt, stream};
 pub use hub::Hub;
 use hub::Subscription;
-use tokio::time::timeout;
+use tokio::{sync::Semaphore, time::timeout};
 
 use crate::{Gateway, viewer::Viewer};
 
 /// Clients pass over a comment.
 const COMMENT: Bytes = Bytes::from_static(b":\n\n");
+
+/// After a gap every stream is reviewed, and together they would crowd out sign-ins.
+static REVIEWS: Semaphore = Semaphore::const_new(32);
 
 /// Follow the events that the caller may see
 ///
@@ -68,6 +71,7 @@ impl OpenStream {
         let mail = self.subscription.collect()?;
         self.gateway.tokens.bearer(&self.headers).ok()?;
         if mail.review {
+            let _turn = REVIEWS.acquire().await.ok()?;
             let now = Viewer::ask(&self.gateway, self.viewer.principal).await.ok()?;
             (now == self.viewer).then_some(())?;
         }

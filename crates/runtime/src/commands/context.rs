@@ -34,6 +34,7 @@ pub struct Context {
 #[derive(Clone)]
 pub(crate) enum Key {
     Message { event: Uuid, reaction: Arc<str> },
+    Step { name: String },
     Request { digest: String, fingerprint: String, replayed: Arc<AtomicBool> },
 }
 
@@ -41,13 +42,16 @@ impl Key {
     pub fn text(&self) -> String {
         match self {
             Self::Message { event, reaction } => format!("{event}:{reaction}"),
+            Self::Step { name } => format!("once/{name}"),
             Self::Request { digest, .. } => digest.clone(),
         }
     }
 
+    /// What a repeat must ask. Only an outcome with one is kept whatever it was.
     pub fn fingerprint(&self) -> Option<&str> {
         match self {
             Self::Message { .. } => None,
+            Self::Step { .. } => Some(""),
             Self::Request { fingerprint, .. } => Some(fingerprint),
         }
     }
@@ -89,7 +93,9 @@ impl Context {
         let mut part = Self { expected: None, ..self.clone() };
         match &mut part.key {
             Some(Key::Message { reaction, .. }) => *reaction = format!("{reaction}/{label}").into(),
-            Some(Key::Request { digest, .. }) => *digest = format!("{digest}/{label}"),
+            Some(Key::Step { name } | Key::Request { digest: name, .. }) => {
+                *name = format!("{name}/{label}")
+            }
             None => {}
         }
         part
@@ -98,9 +104,7 @@ impl Context {
     /// For a step that different messages may ask for. On each aggregate, only the first command
     /// sent under this name is decided. Its outcome, a refusal too, answers all that follow.
     pub fn once(&self, name: impl std::fmt::Display) -> Self {
-        let (digest, fingerprint) = (format!("once/{name}"), String::new());
-        let key = Key::Request { digest, fingerprint, replayed: Arc::default() };
-        Self { key: Some(key), expected: None, ..self.clone() }
+        Self { key: Some(Key::Step { name: name.to_string() }), expected: None, ..self.clone() }
     }
 
     /// An id for something new. A repeat of the same request or message gets the same id.

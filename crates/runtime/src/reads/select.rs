@@ -53,10 +53,10 @@ impl Select {
         if values.is_empty() {
             return self.only("1 = 0");
         }
-        self.with(
-            format!("{column} IN ({})", vec!["?"; values.len()].join(", ")),
-            json_value(values),
-        )
+        // Each length is another prepared statement, so values are repeated to make few lengths.
+        let values = Vec::from_iter(values.iter().cycle().take(values.len().next_power_of_two()));
+        let condition = format!("{column} IN ({})", vec!["?"; values.len()].join(", "));
+        self.with(condition, json_value(values))
     }
 
     /// What follows the conditions: `GROUP BY`, `ORDER BY`, `LIMIT`.
@@ -71,10 +71,12 @@ impl Select {
         };
         self.columns = format!("{}, {key}", self.columns);
         self.ending = format!("ORDER BY {key} {direction} LIMIT {limit}");
-        match after {
-            Some(last) => self.with(format!("{key} {beyond} ?"), last.into()),
-            None => self,
+        if let Some(last) = after {
+            // Of two bounds on the key, SQLite seeks to the first.
+            self.conditions.insert(0, format!("{key} {beyond} ?"));
+            self.parameters.insert(0, last.into());
         }
+        self
     }
 
     fn with(mut self, condition: String, values: Value) -> Self {
@@ -126,14 +128,14 @@ mod tests {
             .filter("a = ? OR b = ?", ("x'; --", true))
             .filter_some("c = ?", None::<u8>)
             .filter("d = ?", None::<u8>)
-            .any_of("e", &[7, 8])
+            .any_of("e", &[7, 8, 9])
             .paged(Order::Descending("id"), Some("k".into()), 3);
         let (sql, parameters) = select.build().unwrap();
         assert_eq!(
             sql,
-            "SELECT document, id FROM t WHERE (a = $1 OR b = $2) AND (d = NULL) \
-             AND (e IN ($3, $4)) AND (id < $5) ORDER BY id DESC LIMIT 3"
+            "SELECT document, id FROM t WHERE (id < $1) AND (a = $2 OR b = $3) AND (d = NULL) \
+             AND (e IN ($4, $5, $6, $7)) ORDER BY id DESC LIMIT 3"
         );
-        assert_eq!(Value::Array(parameters), json!(["x'; --", 1, 7, 8, "k"]));
+        assert_eq!(Value::Array(parameters), json!(["k", "x'; --", 1, 7, 8, 9, 7]));
     }
 }

@@ -37,3 +37,10 @@ fn a_member_waits_once_for_a_time_and_for_five_times_a_day() {
         .when(join(1, 2, 10))
         .then(&["WaitingListJoined"]);
 }
+
+#[test]
+fn an_entry_that_was_left_cannot_be_served() {
+    given::<WaitingList>(NOW, [join(1, 1, 18), Command::Leave(id(1))])
+        .when(Command::Serve(id(1)))
+        .then_refused("no_longer_waiting");
+}

@@ -2,7 +2,7 @@
 //! and waits for that.
 
 use deuce_runtime::Clock;
-use deuce_testkit::{Club, Processes, cluster_flags, day, eventually};
+use deuce_testkit::{Club, Processes, cluster_flags, day, eventually, flag};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -105,12 +105,11 @@ async fn a_refused_mail_holds_up_no_other_and_is_tried_again(backend: Backend) {
 
 /// Deletes the deployment's Redis keys, and the bulletin service's PostgreSQL schema.
 async fn wipe_the_copies(flags: &[String]) {
-    let flag = |name| flags.iter().find_map(|flag| flag.strip_prefix(name)).unwrap();
-    let namespace = flag("--namespace=");
-    let mut redis = redis::Client::open(flag("--redis-url=")).unwrap();
+    let namespace = flag(flags, "--namespace");
+    let mut redis = redis::Client::open(flag(flags, "--redis-url")).unwrap();
     let keys: Vec<String> = redis::Commands::keys(&mut redis, format!("{namespace}:*")).unwrap();
     assert!(redis::Commands::del::<_, usize>(&mut redis, keys).unwrap() > 0);
-    let postgres = sqlx::PgPool::connect(flag("--postgres-url=")).await.unwrap();
+    let postgres = sqlx::PgPool::connect(flag(flags, "--postgres-url")).await.unwrap();
     let wipe = format!("DROP SCHEMA {namespace}_bulletin CASCADE");
     let dropped =
         || async { sqlx::raw_sql(sqlx::AssertSqlSafe(&*wipe)).execute(&postgres).await.ok() };

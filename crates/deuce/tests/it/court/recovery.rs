@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use deuce_runtime::Clock;
-use deuce_testkit::{cluster_flags, free_port};
+use deuce_testkit::{cluster_flags, flag, free_port};
 use redis::Commands;
 use tempfile::TempDir;
 
@@ -69,9 +69,8 @@ fn old_locks_and_closures_that_are_delivered_again_spare_later_bookings() {
         let (locked, closed) =
             (booked(&ben, hour(9)).await, booked(&ada, window(&day(3), "09:00", "10:00")).await);
 
-        let flag = |name| flags.iter().find_map(|flag| flag.strip_prefix(name)).unwrap();
-        let mut redis = redis::Client::open(flag("--redis-url=")).unwrap();
-        let keys: Vec<String> = redis.keys(format!("{}:*", flag("--namespace="))).unwrap();
+        let mut redis = redis::Client::open(flag(&flags, "--redis-url")).unwrap();
+        let keys: Vec<String> = redis.keys(format!("{}:*", flag(&flags, "--namespace"))).unwrap();
         assert!(redis.del::<_, usize>(keys).unwrap() > 0);
 
         // New events come after the old ones, so their effects show that those were handled.

@@ -7,7 +7,7 @@ mod run;
 use std::time::Duration;
 
 use deuce_testkit::{
-    Client, OPERATOR_EMAIL, PASSWORD, Processes, day, text,
+    Client, OPERATOR_EMAIL, PASSWORD, Processes, day, flag, text,
     workload::{Tally, Transport, Workload},
 };
 use reqwest::Method;
@@ -92,10 +92,6 @@ async fn more_commands(workload: &Workload<Gateways>, count: u64) {
     while workload.acknowledged() < target {
         sleep(Duration::from_millis(10)).await;
     }
-}
-
-fn flag<'a>(flags: &'a [String], name: &str) -> &'a str {
-    flags.iter().find_map(|flag| flag.strip_prefix(name)?.strip_prefix('=')).unwrap()
 }
 
 fn redis<T: redis::FromRedisValue>(url: &str, words: &[&str]) -> T {

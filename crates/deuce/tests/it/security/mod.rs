@@ -9,6 +9,4 @@ mod throttles;
 mod tls;
 
 /// The value of a flag such as `--redis-url=…`.
-fn flag<'a>(flags: &'a [String], name: &str) -> &'a str {
-    flags.iter().find_map(|flag| flag.strip_prefix(name)?.strip_prefix('=')).expect("that flag")
-}
+use deuce_testkit::flag;
