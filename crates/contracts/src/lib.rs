@@ -4,6 +4,7 @@
 //! twice. It never carries personal data.
 
 pub mod court;
+mod dry_run;
 mod ids;
 pub mod mail;
 pub mod member;
@@ -16,6 +17,7 @@ mod text;
 mod time;
 pub mod wallet;
 
+pub use dry_run::DryRun;
 pub use ids::*;
 pub use money::{Currency, Money};
 pub use reason::Reason;

@@ -3,15 +3,13 @@ use axum::{
     http::{HeaderMap, StatusCode, header::IF_NONE_MATCH},
     response::{IntoResponse, Response},
 };
-use deuce_contracts::{ClubId, member::Club};
+use deuce_contracts::{ClubId, DryRun, member::Club};
 use deuce_directory::Caller;
 use deuce_kernel::{Refusal, ensure};
 use deuce_runtime::{
     Result, Service,
     http::{Call, List, Page, Path, Query, Reply},
 };
-use serde::Deserialize;
-use utoipa::IntoParams;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{
@@ -37,19 +35,11 @@ pub fn routes() -> OpenApiRouter<Service> {
         .routes(routes!(get_file))
 }
 
-#[derive(Default, Deserialize, IntoParams)]
-#[serde(rename_all = "camelCase")]
-#[into_params(parameter_in = Query)]
-struct Trial {
-    /// Only check it, and say what the result would be.
-    dry_run: Option<bool>,
-}
-
 /// The two routes that each kind of content has for itself.
 macro_rules! collection {
     ($kind:ident at $path:literal, $save:ident: $saves:literal, $list:ident: $lists:literal) => {
         #[utoipa::path(
-            post, path = $path, summary = $saves, params(Trial),
+            post, path = $path, summary = $saves, params(DryRun),
             description = "With an `externalId` that the club has used before, this updates that item.",
             request_body(content((ContentForm = "multipart/form-data"), (ContentEdit = "application/json"))),
             responses((status = 201, body = ContentView), (status = 200, body = ContentView)),
@@ -58,7 +48,7 @@ macro_rules! collection {
             caller: Caller,
             call: Call,
             Path(id): Path<ClubId>,
-            Query(trial): Query<Trial>,
+            Query(trial): Query<DryRun>,
             upload: Upload,
         ) -> Result<Reply<ContentView>> {
             let (club, kind) = (caller.managed_club(id).await?, ContentKind::$kind);
@@ -125,7 +115,7 @@ async fn edit_content(
     ensure(external_id.is_none() || *external_id == old.details.external_id, || {
         Refusal::invalid("invalid_value", "externalId: it never changes")
     })?;
-    save(&call, (id, &club, old.item.kind), Some(old), upload, Trial::default()).await
+    save(&call, (id, &club, old.item.kind), Some(old), upload, DryRun::default()).await
 }
 
 /// Delete a tag, news, a document or an image
@@ -171,7 +161,7 @@ async fn save(
     (id, club, kind): (ContentId, &Club, ContentKind),
     old: Option<Stored>,
     upload: Upload,
-    trial: Trial,
+    trial: DryRun,
 ) -> Result<Reply<ContentView>> {
     let sets_tags = upload.edit.tags.is_some();
     let revision = Revision::new(call, (id, club, kind), old, upload)?;
@@ -180,7 +170,7 @@ async fn save(
         Refusal::invalid("unknown_tag", "tags: expected the ids of this club's tags")
     })?;
     let expected = revision.expected();
-    let saved = if trial.dry_run == Some(true) { None } else { Some(revision.save(call).await?) };
+    let saved = if trial.dry_run { None } else { Some(revision.save(call).await?) };
     let mut view = ContentView::new(revision.result, &tags);
     view.result = Some(saved.map_or(expected, |(result, _)| result));
     Ok(match saved {

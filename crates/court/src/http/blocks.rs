@@ -1,7 +1,7 @@
 //! Blocks, closures and holidays.
 
 use axum::{extract::State, http::StatusCode};
-use deuce_contracts::{ClubId, Name, member::Club};
+use deuce_contracts::{ClubId, DryRun, Name, member::Club};
 use deuce_directory::Caller;
 use deuce_kernel::Aggregate;
 use deuce_runtime::{
@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 
 use super::{
     managed_facility,
-    views::{BookingView, DryRun, FacilityChange, FacilitySaved},
+    views::{BookingView, FacilityChange, FacilitySaved},
     visible_facility,
 };
 use crate::{

@@ -1,7 +1,7 @@
 //! Courts and their categories.
 
 use axum::{extract::State, http::StatusCode};
-use deuce_contracts::{ClubId, CourtId};
+use deuce_contracts::{ClubId, CourtId, DryRun};
 use deuce_directory::Caller;
 use deuce_runtime::{
     Result, Service,
@@ -11,7 +11,7 @@ use deuce_runtime::{
 use super::{
     blocks::{AffectedBookings, close, title_key},
     managed_facility,
-    views::{DryRun, FacilityChange, FacilitySaved},
+    views::{FacilityChange, FacilitySaved},
     visible_facility,
 };
 use crate::domain::{

@@ -7,8 +7,8 @@ use deuce_contracts::{
 };
 use deuce_directory::Caller;
 use deuce_runtime::http::Reply;
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::domain::facility::FacilityEvent;
 
@@ -122,13 +122,4 @@ impl<T> FacilitySaved<T> {
         let is_new = self.change == FacilityChange::Created;
         if is_new { Reply::created(self) } else { Reply::ok(self) }.version(version)
     }
-}
-
-#[derive(Deserialize, IntoParams)]
-#[serde(rename_all = "camelCase")]
-#[into_params(parameter_in = Query)]
-pub struct DryRun {
-    /// Changes nothing, and shows the bookings that would be affected.
-    #[serde(default)]
-    pub dry_run: bool,
 }

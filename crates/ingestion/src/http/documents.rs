@@ -1,7 +1,7 @@
 //! Whole organisations.
 
 use axum::body::Body;
-use deuce_contracts::member::Role;
+use deuce_contracts::{DryRun, member::Role};
 use deuce_directory::Caller;
 use deuce_kernel::{Refusal, ensure};
 use deuce_runtime::{
@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use utoipa::{IntoParams, PartialSchema, ToSchema};
 
-use super::tasks::{ImportView, Order, Trial, accept};
+use super::tasks::{ImportView, Order, accept};
 use crate::{
     ImportSaga, Settings,
     domain::document::ImportDocument,
@@ -29,13 +29,13 @@ pub struct Selection {
 }
 
 /// Import a federation or a club from one JSON or YAML document
-#[utoipa::path(post, path = "/imports", params(Trial, Selection),
+#[utoipa::path(post, path = "/imports", params(DryRun, Selection),
     request_body(content((ImportDocument = "application/json"), (ImportDocument = "application/yaml"))),
     responses((status = ACCEPTED, body = ImportView)))]
 pub async fn import_document(
     call: Call,
     caller: Caller,
-    Query(trial): Query<Trial>,
+    Query(trial): Query<DryRun>,
     Query(selection): Query<Selection>,
     body: Body,
 ) -> Result<Reply<ImportView>> {

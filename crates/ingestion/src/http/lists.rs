@@ -6,7 +6,7 @@ use axum::{
     http::StatusCode,
 };
 use deuce_contracts::{
-    ClubId, Day, Email, Money, Name,
+    ClubId, Day, DryRun, Email, Money, Name,
     member::{Level, Plan},
 };
 use deuce_directory::Caller;
@@ -18,7 +18,7 @@ use deuce_runtime::{
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::tasks::{ImportView, Order, Trial, accept};
+use super::tasks::{ImportView, Order, accept};
 use crate::{
     domain::{
         line::ImportFault,
@@ -67,14 +67,14 @@ impl<S: Send + Sync> FromRequest<S> for ImportForm {
 /// Import a member list
 ///
 /// A file that leaves something open gets 422, with a detail that says which parameter answers it.
-#[utoipa::path(post, path = "/clubs/{id}/imports", params(Trial, ListOptions),
+#[utoipa::path(post, path = "/clubs/{id}/imports", params(DryRun, ListOptions),
     request_body(content = ImportForm, content_type = "multipart/form-data"),
     responses((status = ACCEPTED, body = ImportView)))]
 pub async fn import_list(
     call: Call,
     caller: Caller,
     Path(club): Path<ClubId>,
-    Query(trial): Query<Trial>,
+    Query(trial): Query<DryRun>,
     Query(options): Query<ListOptions>,
     ImportForm { file }: ImportForm,
 ) -> Result<Reply<ImportView>> {

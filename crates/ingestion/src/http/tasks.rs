@@ -1,7 +1,7 @@
 //! Accepting a task, and looking at it.
 
 use axum::extract::State;
-use deuce_contracts::ClubId;
+use deuce_contracts::{ClubId, DryRun};
 use deuce_directory::Caller;
 use deuce_kernel::{Refusal, ensure};
 use deuce_runtime::{
@@ -30,15 +30,6 @@ pub struct ImportView {
     layout: Option<ImportLayout>,
 }
 
-#[derive(Deserialize, IntoParams)]
-#[serde(rename_all = "camelCase")]
-#[into_params(parameter_in = Query)]
-pub struct Trial {
-    /// Changes nothing. The counts and the history say what would happen.
-    #[serde(default)]
-    dry_run: bool,
-}
-
 /// A file that has been read and found fit.
 pub struct Order<'a> {
     pub file: &'a [u8],
@@ -50,7 +41,7 @@ pub struct Order<'a> {
 pub async fn accept(
     call: &Call,
     caller: &Caller,
-    trial: Trial,
+    trial: DryRun,
     order: Order<'_>,
 ) -> Result<Reply<ImportView>> {
     let id = call.new_id();

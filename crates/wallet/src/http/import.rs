@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use deuce_contracts::{
-    ClubId, Day, MemberId, Money, Note,
+    ClubId, Day, DryRun, MemberId, Money, Note,
     wallet::{AccountEvent, Adjustment, AdjustmentId, PastEntry, WalletPolicy},
 };
 use deuce_directory::Caller;
@@ -14,7 +14,7 @@ use deuce_runtime::{
 };
 use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 
 use super::wallets::adjustment;
 use crate::{
@@ -93,23 +93,14 @@ pub enum WalletImportOutcome {
     },
 }
 
-#[derive(Deserialize, IntoParams)]
-#[serde(rename_all = "camelCase")]
-#[into_params(parameter_in = Query)]
-pub struct Trial {
-    /// Changes nothing, and gives the results that there would be.
-    #[serde(default)]
-    dry_run: bool,
-}
-
 /// Import opening balances, past entries and credit lines
-#[utoipa::path(post, path = "/clubs/{id}/wallet-imports", params(Trial),
+#[utoipa::path(post, path = "/clubs/{id}/wallet-imports", params(DryRun),
     responses((status = OK, body = WalletImportResults)))]
 pub async fn import(
     call: Call,
     caller: Caller,
     Path(club_id): Path<ClubId>,
-    Query(Trial { dry_run }): Query<Trial>,
+    Query(DryRun { dry_run }): Query<DryRun>,
     Json(WalletImport { accounts }): Json<WalletImport>,
 ) -> Result<Reply<WalletImportResults>> {
     caller.managed_club(club_id).await?;
