@@ -8,6 +8,7 @@ mod api;
 mod domain;
 mod history;
 mod http;
+mod live;
 mod projection;
 mod queries;
 mod reactions;
@@ -28,6 +29,7 @@ pub const NAME: &str = "ingestion";
 pub fn blueprint() -> Blueprint {
     Blueprint::new(NAME)
         .publishes::<domain::task::ImportEvent>()
+        .shows(live::import)
         .with(deuce_directory::copy)
         .migration("0001_ingestion", include_str!("../migrations/0001_ingestion.sql"))
         .project(projection::import_row)

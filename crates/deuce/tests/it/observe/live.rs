@@ -3,6 +3,7 @@ use std::process::Command;
 use deuce_runtime::Clock;
 use deuce_testkit::{Club, Processes, cluster_flags, day, text, window};
 use jsonwebtoken::{EncodingKey, dangerous::insecure_decode, get_current_timestamp};
+use reqwest::multipart::{Form, Part};
 use serde_json::{Value, json};
 
 use super::{Events, book, club_with_a_payer};
@@ -13,6 +14,7 @@ on_both_backends!(
     others_are_not_told_why_a_booking_failed,
     the_board_changes_for_the_whole_club,
     a_reminder_goes_to_its_players_only,
+    an_import_is_shown_to_those_who_may_look_it_up,
     nothing_is_shown_of_another_club,
     a_lock_ends_the_stream,
     a_change_of_rights_ends_the_stream,
@@ -92,6 +94,22 @@ async fn a_reminder_goes_to_its_players_only(backend: Backend) {
     club.operator.post(club.path("/news"), news).await.expect(201);
     let seen = his.until(|event| event["type"] == "ContentPublished").await;
     assert!(seen.iter().all(|event| event["type"] != "PlayersReminded"), "{seen:?}");
+}
+
+async fn an_import_is_shown_to_those_who_may_look_it_up(backend: Backend) {
+    let club = backend.club().await;
+    let (sender, colleague) = (club.manager().await, club.manager().await);
+    let (mut own, mut other) = (Events::of(&sender).await, Events::of(&colleague).await);
+
+    let document = json!({"clubs": [{"clubId": club.id, "name": "Renamed"}]});
+    let document = sender.post("/imports", document).wait().await.expect(202);
+    assert_eq!(own.first("ImportCompleted").await["subject"], document["importId"]);
+
+    let form = Form::new().part("file", Part::text("name\nAda").file_name("list.csv"));
+    sender.act(club.path("/imports")).with(|it| it.multipart(form)).await.expect(202);
+    let seen = other.until(|event| event["type"] == "ImportCompleted").await;
+    assert_eq!(seen.last().unwrap()["data"]["created"], 1);
+    assert!(seen.iter().all(|event| event["subject"] != document["importId"]), "{seen:?}");
 }
 
 async fn nothing_is_shown_of_another_club(backend: Backend) {
