@@ -22,6 +22,17 @@ impl Day {
         Self(self.0.saturating_add(days.days()))
     }
 
+    /// This day, if someone who is alive `today` can have been born on it.
+    pub fn as_birth_date(self, today: Self) -> Result<Self, &'static str> {
+        if self > today {
+            Err("the birth date is in the future; correct it, or leave it blank")
+        } else if self.0 < today.0.saturating_sub(120.years()) {
+            Err("the birth date is over 120 years ago; correct it, or leave it blank")
+        } else {
+            Ok(self)
+        }
+    }
+
     fn at(self, time: TimeOfDay) -> DateTime {
         self.0
             .to_datetime(Time::midnight())

@@ -10,7 +10,10 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::{
-    domain::{Email, MemberChanges, MemberCommand, Membership, Password, Profile, UserName},
+    domain::{
+        Email, MemberChanges, MemberCommand, Membership, Password, Profile, UserName,
+        check_birth_date,
+    },
     passwords,
     profiles::{self, Person},
     sessions,
@@ -71,6 +74,7 @@ pub async fn enrol(
         level,
         plan,
     } = new;
+    check_birth_date(birth_date, context.now())?;
     let password_hash = passwords::hash_if_given(password).await?;
     let profile = Profile {
         email,
@@ -130,6 +134,7 @@ pub struct MemberEdit {
 
 pub async fn edit(context: &Context, person: Person, edit: MemberEdit) -> Result<Person> {
     let (id, old) = (person.member.member_id, person.profile.clone());
+    check_birth_date(edit.birth_date.flatten(), context.now())?;
     let new_hash = passwords::hash_if_given(edit.password).await?;
     let signs_out = new_hash.is_some();
     let profile = Profile {

@@ -12,6 +12,7 @@ on_both_backends!(
     user_names_and_member_numbers_are_unique_until_given_up,
     changing_a_password_needs_the_old_one_and_ends_sessions,
     an_erased_member_is_gone,
+    nobody_is_born_in_the_future,
     the_questionnaire_sets_a_level,
     favourites_are_members_of_the_same_club,
 );
@@ -175,6 +176,15 @@ async fn an_erased_member_is_gone(backend: Backend) {
     club.operator.get(format!("/members/{}", ada.id)).await.refused(404, "unknown_member");
     assert!(club.operator.items(club.path("/members")).await.is_empty());
     club.player_with(json!({"memberNumber": "7"})).await;
+}
+
+async fn nobody_is_born_in_the_future(backend: Backend) {
+    let club = backend.club().await;
+    let (ada, unborn) = (club.player().await, json!({"name": "Ada", "birthDate": "2971-03-04"}));
+    let added = club.operator.post(club.path("/members"), unborn.clone()).await;
+    for answer in [added, ada.patch(format!("/members/{}", ada.id), unborn).await] {
+        assert!(answer.refused(422, "invalid_value").starts_with("birthDate: "));
+    }
 }
 
 async fn the_questionnaire_sets_a_level(backend: Backend) {

@@ -169,7 +169,8 @@ impl Reader<'_> {
                 }
                 Field::BirthDate => {
                     let date = dates::Readings::of(&text, self.today).read(self.order);
-                    entry.details.birth_date = checked!(date);
+                    entry.details.birth_date =
+                        checked!(date.and_then(|date| date.as_birth_date(self.today)));
                 }
                 Field::Balance => {
                     entry.balance = checked!(match cell {

@@ -5,6 +5,7 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::domain::line::ImportFault;
 
 fn read_with(file: impl AsRef<[u8]>, options: Value) -> Result<MemberList, Refusal> {
     let (currency, today) = ("EUR".parse().unwrap(), "2027-01-02".parse().unwrap());
@@ -35,6 +36,11 @@ fn rows(file: impl AsRef<[u8]>) -> Vec<String> {
 
 fn refusal(file: impl AsRef<[u8]>) -> Refusal {
     read_with(file, json!({})).err().expect("the file should be refused")
+}
+
+/// Of the first row.
+fn fault(file: impl AsRef<[u8]>) -> ImportFault {
+    *read_with(file, json!({})).unwrap().entries.remove(0).fault.expect("the row should fail")
 }
 
 fn zipped(parts: &[(&str, &str)]) -> Vec<u8> {
@@ -121,6 +127,16 @@ fn a_date_is_read_in_any_spelling_that_leaves_no_doubt() {
     }
     for date in ["1971", "25996", "31.02.1971", "03.25.1971", "soon"] {
         assert_eq!(rows(format!("name;dob\nA;{date}")), ["2: invalid_value in dob"], "{date}");
+    }
+}
+
+#[test]
+fn nobody_is_born_in_the_future_or_over_120_years_ago() {
+    assert_eq!(rows("name;dob\nA;2.1.2027\nB;3.1.27"), ["2: A|2027-01-02", "3: B|1927-01-03"]);
+    for (date, why) in [("3.1.2027", "in the future"), ("01.01.1900", "over 120 years")] {
+        let fault = fault(format!("name;dob\nA;{date}"));
+        assert_eq!((fault.column.as_deref(), fault.value.as_deref()), (Some("dob"), Some(date)));
+        assert!(fault.detail.contains(why), "{}", fault.detail);
     }
 }
 

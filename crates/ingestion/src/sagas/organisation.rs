@@ -1,7 +1,7 @@
 //! A club, its members with their roles, its approval policy, and who likes to play with whom.
 
 use axum::http::Method;
-use deuce_contracts::{ClubId, Name, member::Role};
+use deuce_contracts::{ClubId, Day, Name, member::Role};
 use deuce_kernel::{Refusal, ensure};
 use deuce_runtime::{Error, Result, http::List};
 use serde_json::{Value, json};
@@ -113,7 +113,7 @@ pub async fn run(site: &Site<'_>, club: &mut ImportClub, kept: &mut Option<Roste
     let (mut entries, mut likings) = (vec![], vec![]);
     for (row, mut member) in (1..).zip(std::mem::take(&mut club.members)) {
         let favourites = member.favourites.take();
-        let entry = entry(row, member);
+        let entry = entry(row, member, site.club.time_zone.today(site.run.import.accepted_at));
         let Details { external_id, member_number, name, .. } = &entry.details;
         let key = external_id.as_ref().or(member_number.as_ref()).or(name.as_ref());
         likings.extend(key.cloned().zip(favourites).map(|(key, them)| (row, key, them)));
@@ -128,7 +128,7 @@ pub async fn run(site: &Site<'_>, club: &mut ImportClub, kept: &mut Option<Roste
     members::write(site, "favourites", members::named(roster, wishes), None).await
 }
 
-fn entry(row: u32, member: ImportMember) -> Entry {
+fn entry(row: u32, member: ImportMember, today: Day) -> Entry {
     let mut entry = Entry { row, ..Entry::default() };
     let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
     macro_rules! checked {
@@ -141,7 +141,10 @@ fn entry(row: u32, member: ImportMember) -> Entry {
         member_number: checked!("memberNumber", member.member_number),
         name: checked!("name", Some(member.name)),
         email: checked!("email", member.email),
-        birth_date: checked!("birthDate", member.birth_date),
+        birth_date: given(member.birth_date).and_then(|text| {
+            let date = text.parse().and_then(|date: Day| date.as_birth_date(today));
+            entry.checked("birthDate", &text, date)
+        }),
         role: member.role,
         user_name: given(member.user_name).map(|name| name.trim().to_lowercase().into()),
         password: given(member.password).map(Box::from),

@@ -1,5 +1,6 @@
 use deuce_contracts::{Day, Email, MemberId, Name, checked_text};
-use jiff::Timestamp;
+use deuce_kernel::Refusal;
+use jiff::{Timestamp, tz::Offset};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -44,6 +45,13 @@ impl Profile {
         }
         self
     }
+}
+
+pub fn check_birth_date(date: Option<Day>, now: Timestamp) -> Result<(), Refusal> {
+    // In the zone that is furthest ahead, so that no club's today is refused.
+    let today = Day(Offset::constant(14).to_datetime(now).date());
+    let checked = date.map(|date| date.as_birth_date(today)).transpose();
+    checked.map(drop).map_err(|why| Refusal::invalid("invalid_value", format!("birthDate: {why}")))
 }
 
 checked_text!(

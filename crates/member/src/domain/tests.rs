@@ -107,6 +107,16 @@ fn a_level_is_the_mean_of_the_answers() {
 }
 
 #[test]
+fn nobody_is_born_in_the_future_or_over_120_years_ago() {
+    let now = "2027-01-02T12:00:00Z".parse().unwrap();
+    let check = |date: &str| check_birth_date(Some(date.parse().unwrap()), now);
+    // At that moment it is the third in Auckland.
+    assert!(check("2027-01-03").is_ok() && check("1907-01-03").is_ok());
+    assert!(check("2027-01-04").unwrap_err().detail.contains("future"));
+    assert!(check("1900-01-01").unwrap_err().detail.contains("120 years"));
+}
+
+#[test]
 fn an_address_is_compared_without_case_or_spaces() {
     assert_eq!(" Ann@Example.Org ".parse::<Email>(), "ann@example.org".parse());
     for bad in ["ann", "ann@", "@example.org", "a b@example.org", "a@b@c", "a@b.org\r\nBcc: c"] {
