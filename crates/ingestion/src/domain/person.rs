@@ -7,6 +7,7 @@ use deuce_contracts::{
     member::{Level, Plan, Role},
 };
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use unicode_normalization::UnicodeNormalization;
 
 use super::line::ImportFault;
@@ -67,6 +68,11 @@ impl Details {
         spare(&mut self.plan, &own.plan);
     }
 
+    /// A field's text, to be quoted in the history. Never the password.
+    pub fn quote(&self, field: &str) -> Option<String> {
+        json!(self)[field].as_str().filter(|_| field != "password").map(String::from)
+    }
+
     /// What the history calls this member.
     pub fn key(&self) -> Option<&str> {
         self.external_id.as_deref().or(self.member_number.as_deref())
@@ -90,6 +96,8 @@ pub struct Entry {
     pub member_id: Option<MemberId>,
     pub details: Details,
     pub balance: Option<Money>,
+    /// The balance as the file spells it.
+    pub written_balance: Option<Box<str>>,
     /// The first value that could not be read.
     pub fault: Option<Box<ImportFault>>,
 }

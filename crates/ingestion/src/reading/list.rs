@@ -178,6 +178,7 @@ impl Reader<'_> {
                         _ =>
                             amounts::Readings::of(key, self.currency).read(self.mark, self.currency),
                     });
+                    entry.written_balance = Some(text.into());
                 }
                 Field::Ignore => {}
             }

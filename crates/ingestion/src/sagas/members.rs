@@ -37,6 +37,9 @@ pub struct Purse {
     pub opening_balance: Option<Money>,
     pub entries: Vec<ImportPastEntry>,
     pub credit_line: Option<Money>,
+    /// The opening balance as a list spells it.
+    #[serde(skip)]
+    pub written: Option<Box<str>>,
 }
 
 /// What a document wants for a member whom it names.
@@ -86,11 +89,12 @@ pub async fn place(site: &Site<'_>, entries: Vec<Entry>) -> Result<(Roster, Vec<
     let seed = Uuid::new_v5(&site.run.import.import_id.0, site.club.club_id.0.as_bytes());
     aside(move || {
         let mut roster = Roster::new(known);
-        let rows = entries.into_iter().map(|entry| {
+        let rows = entries.into_iter().map(|mut entry| {
             let (number, key) = (entry.row, entry.details.key().map(Box::from));
-            let purse = entry
-                .balance
-                .map(|it| Box::new(Purse { opening_balance: Some(it), ..Purse::default() }));
+            let written = entry.written_balance.take();
+            let purse = entry.balance.map(|it| {
+                Box::new(Purse { opening_balance: Some(it), written, ..Purse::default() })
+            });
             let new_id = id_for(seed, number);
             let placed = roster.place(entry, new_id).map_err(Box::new);
             let is_created = placed.as_ref().is_ok_and(|it| it.member_id == new_id);
@@ -183,7 +187,7 @@ async fn write_members(site: &Site<'_>, rows: &[Row], lines: &mut [ImportLine]) 
             let content =
                 if *is_new && row.is_created { Write::Add(news) } else { Write::Edit(news) };
             items.push(Item { member_id: *member_id, content });
-            concerned.push(line);
+            concerned.push((news, line));
             per_call = if news.password.is_some() { PASSWORDS_PER_CALL } else { per_call };
         }
     }
@@ -191,12 +195,13 @@ async fn write_members(site: &Site<'_>, rows: &[Row], lines: &mut [ImportLine]) 
     for items in items.chunks(per_call) {
         outcomes.extend(site.run.api.bulk::<Outcome>(&path, "members", items).await?);
     }
-    for (line, outcome) in concerned.into_iter().zip(outcomes) {
+    for ((news, line), outcome) in concerned.into_iter().zip(outcomes) {
         if let Outcome::Failed { reason, reason_detail } = outcome {
             // The member service begins its detail with the field.
             let column = reason_detail.split_once(':').map(|(field, _)| field.to_owned());
+            let value = column.as_ref().and_then(|field| news.quote(field));
             line.internal_id.take_if(|_| line.operation == ImportOperation::Create);
-            line.fail(ImportFault { column, ..ImportFault::new(&reason, reason_detail) });
+            line.fail(ImportFault { column, value, ..ImportFault::new(&reason, reason_detail) });
         }
     }
     Ok(())
@@ -266,9 +271,10 @@ impl Purse {
             }
             Outcome::Failed { reason, reason_detail } => {
                 let fault = ImportFault::new(&reason, reason_detail);
-                line.fail(match self.opening_balance {
-                    Some(amount) => fault.at("balance", format!("{} minor units", amount.get())),
-                    None => fault,
+                line.fail(match (&self.written, self.opening_balance) {
+                    (Some(written), _) => fault.at("balance", written),
+                    (None, Some(amount)) => fault.at("openingBalance", amount.get()),
+                    (None, None) => fault,
                 });
             }
         }

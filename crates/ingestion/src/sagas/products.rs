@@ -32,7 +32,7 @@ pub async fn run(site: &Site<'_>, club: &mut ImportClub, kept: &mut Option<Roste
 
     let wallets = (1..).zip(products.wallets).map(|(row, wallet)| {
         let ImportWallet { member, opening_balance, entries, credit_line } = wallet;
-        let purse = Some(Purse { opening_balance, entries, credit_line });
+        let purse = Some(Purse { opening_balance, entries, credit_line, written: None });
         (row, member, Ok(Wish { purse, ..Wish::default() }))
     });
     let rows = members::named(roster, wallets.collect());

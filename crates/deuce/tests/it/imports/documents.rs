@@ -10,6 +10,7 @@ use crate::app::{App, Backend, run};
 on_both_backends!(
     the_example_arrives_whole_and_a_second_run_changes_nothing,
     a_failed_step_stops_only_what_depends_on_it,
+    a_bad_member_is_reported_with_field_and_value_but_no_password,
     a_document_has_its_senders_rights_and_no_more,
 );
 
@@ -119,6 +120,25 @@ async fn a_failed_step_stops_only_what_depends_on_it(backend: Backend) {
     );
     assert_eq!(top.operator.items(top.path("/courts")).await.len(), 1);
     top.operator.signed_in(&top.id, PASSWORD).await;
+}
+
+async fn a_bad_member_is_reported_with_field_and_value_but_no_password(backend: Backend) {
+    let club = backend.club().await;
+    let document = json!({"clubs": [{"clubId": club.id, "name": "Club", "members": [
+        {"name": "Ada", "birthDate": "2971-03-04"},
+        {"name": "Ben", "userName": "b!"},
+        {"name": "Cy", "password": "short"},
+    ]}]});
+    let task = send(&club.operator, "", document).await.expect(202);
+    let failed = failures(&club.operator, &task).await;
+    assert_eq!(
+        Vec::from_iter(failed.iter().map(|line| only(line, &["row", "column", "value"]))),
+        [
+            json!({"row": 1, "column": "birthDate", "value": "2971-03-04"}),
+            json!({"row": 2, "column": "userName", "value": "b!"}),
+            json!({"row": 3, "column": "password", "value": null}),
+        ]
+    );
 }
 
 async fn a_document_has_its_senders_rights_and_no_more(backend: Backend) {

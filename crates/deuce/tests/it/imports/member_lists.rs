@@ -62,12 +62,12 @@ async fn a_dry_run_foretells_the_real_one_and_changes_nothing(backend: Backend) 
 async fn a_blank_erases_nothing_and_another_balance_is_refused(backend: Backend) {
     let club = backend.club().await;
     import(&club, "", "nr,name,email,dob,Saldo\n1,Ada,ada@example.org,1971-03-04,10").await;
-    let task = import(&club, "", "nr,name,email,Saldo\n1,Ada Lovelace,,11").await;
+    let task = import(&club, "", "nr,name,email,Saldo\n1,Ada Lovelace,,11.50 €").await;
 
     let failure = &failures(&club.operator, &task).await[0];
     assert_eq!(
-        only(failure, &["code", "column"]),
-        json!({"code": "already_imported", "column": "Saldo"})
+        only(failure, &["code", "column", "value"]),
+        json!({"code": "already_imported", "column": "Saldo", "value": "11.50 €"})
     );
     let ada = json!({"memberNumber": "1", "name": "Ada Lovelace", "email": "ada@example.org", "birthDate": "1971-03-04", "balance": 1000});
     assert_eq!(members(&club).await, json!([ada]));
