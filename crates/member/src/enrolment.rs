@@ -4,6 +4,7 @@ use deuce_contracts::{
     ClubId, Day, MemberId, Name,
     member::{Level, Member, MemberState, Plan, Role},
 };
+use deuce_kernel::Refusal;
 use deuce_runtime::{Context, Result, http::nullable};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -11,8 +12,8 @@ use uuid::Uuid;
 
 use crate::{
     domain::{
-        Email, MemberChanges, MemberCommand, Membership, Password, Profile, UserName,
-        check_birth_date,
+        Email, MemberChanges, MemberCommand, Membership, Password, Profile, Questionnaire,
+        UserName, check_birth_date,
     },
     passwords,
     profiles::{self, Person},
@@ -114,6 +115,10 @@ pub struct MemberEdit {
     pub password: Option<Password>,
     /// Needed to change one's own password.
     pub current_password: Option<String>,
+    /// For each question of the club's questionnaire, the index of the chosen answer, from 0.
+    /// They set the level, unless that is given too.
+    #[serde(default, deserialize_with = "nullable")]
+    pub answers: Option<Option<Vec<usize>>>,
     /// Up to 100 members of the same club.
     pub favourites: Option<Vec<MemberId>>,
     /// For managers only.
@@ -132,9 +137,15 @@ pub struct MemberEdit {
     pub plan: Option<Option<Plan>>,
 }
 
-pub async fn edit(context: &Context, person: Person, edit: MemberEdit) -> Result<Person> {
+pub async fn edit(context: &Context, person: Person, mut edit: MemberEdit) -> Result<Person> {
     let (id, old) = (person.member.member_id, person.profile.clone());
     check_birth_date(edit.birth_date.flatten(), context.now())?;
+    if let Some(Some(answers)) = &edit.answers {
+        let no_club = || Refusal::conflict("no_club", "only a member of a club has a level");
+        let club = person.member.club_id.ok_or_else(no_club)?;
+        let level = context.load::<Questionnaire>(&club).await?.state.level(answers)?;
+        edit.level.get_or_insert(Some(level));
+    }
     let new_hash = passwords::hash_if_given(edit.password).await?;
     let signs_out = new_hash.is_some();
     let profile = Profile {
@@ -144,6 +155,7 @@ pub async fn edit(context: &Context, person: Person, edit: MemberEdit) -> Result
         member_number: edit.member_number.unwrap_or(old.member_number),
         external_id: edit.external_id.unwrap_or(old.external_id),
         birth_date: edit.birth_date.unwrap_or(old.birth_date),
+        answers: edit.answers.unwrap_or(old.answers),
         password_hash: new_hash.or(old.password_hash),
         since: old.since,
     }

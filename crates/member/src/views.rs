@@ -38,6 +38,8 @@ pub struct MemberView {
     role: Role,
     state: MemberState,
     level: Option<Level>,
+    /// The last answers to the level questionnaire: an index for each question, from 0.
+    answers: Option<Vec<usize>>,
     email: Option<Email>,
     user_name: Option<UserName>,
     member_number: Option<Name>,
@@ -58,6 +60,7 @@ impl MemberView {
             member_number,
             external_id,
             birth_date,
+            answers,
             password_hash,
             ..
         } = profile;
@@ -69,6 +72,7 @@ impl MemberView {
             role,
             state,
             level,
+            answers,
             email,
             user_name,
             member_number,
@@ -99,6 +103,7 @@ impl MemberView {
 
     pub fn for_other_members(self) -> Self {
         Self {
+            answers: None,
             email: None,
             user_name: None,
             member_number: None,

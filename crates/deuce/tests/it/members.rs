@@ -203,6 +203,13 @@ async fn the_questionnaire_sets_a_level(backend: Backend) {
             .expect(200)["level"],
         4.5
     );
+
+    let (own, ben) = (format!("/members/{}", ada.id), club.player().await);
+    assert_eq!(ada.get("/me/export").await.expect(200)["member"]["answers"], json!([0, 1]));
+    assert!(ben.get(&own).await.expect(200)["answers"].is_null());
+    ada.patch(&own, json!({"answers": [0, 2]})).await.refused(422, "invalid_value");
+    let cleared = ada.patch(&own, json!({"answers": null})).await.expect(200);
+    assert_eq!((&cleared["answers"], &cleared["level"]), (&json!(null), &json!(4.5)));
 }
 
 async fn favourites_are_members_of_the_same_club(backend: Backend) {

@@ -48,6 +48,7 @@ details! {
     email: Email = "email",
     birth_date: Day = "birthDate",
     level: Level = "level",
+    answers: Box<[usize]> = "answers",
     plan: Plan = "plan",
     role: Role = "role",
     user_name: Box<str> = "userName",

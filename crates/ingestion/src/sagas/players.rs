@@ -1,4 +1,4 @@
-//! The level questionnaire, and the levels that follow from the members' answers.
+//! The level questionnaire, the members' answers, and the levels that follow from them.
 
 use deuce_contracts::member::Level;
 use deuce_runtime::Result;
@@ -26,7 +26,11 @@ pub async fn run(site: &Site<'_>, club: &ImportClub, kept: &mut Option<Roster>) 
 
     let wishes = (1..).zip(&players.levels).map(|(row, given)| {
         let wish = level(given, wanted.or(present.as_ref())).map(|level| Wish {
-            details: Details { level: Some(level), ..Details::default() },
+            details: Details {
+                level: Some(level),
+                answers: given.answers.as_deref().map(Box::from),
+                ..Details::default()
+            },
             purse: None,
         });
         (row, given.member.clone(), wish)

@@ -16,6 +16,8 @@ pub struct Profile {
     /// The member's key in another system.
     pub external_id: Option<Name>,
     pub birth_date: Option<Day>,
+    /// To the questionnaire as it was then: the index of one answer for each question.
+    pub answers: Option<Vec<usize>>,
     pub password_hash: Option<String>,
     pub since: Timestamp,
 }
@@ -29,6 +31,7 @@ impl Profile {
             member_number: None,
             external_id: None,
             birth_date: None,
+            answers: None,
             password_hash: None,
             since,
         }

@@ -1,7 +1,6 @@
 use axum::extract::State;
 use deuce_contracts::{ClubId, MemberId};
 use deuce_directory::Caller;
-use deuce_kernel::Refusal;
 use deuce_runtime::{
     Result, Service,
     http::{Call, Json, Path, Reply},
@@ -62,10 +61,7 @@ async fn answer_questionnaire(
     Path(id): Path<MemberId>,
     Json(body): Json<QuestionnaireAnswers>,
 ) -> Result<Reply<MemberView>> {
-    let club = caller.self_or_managed_member(id).await?.club_id;
-    let club =
-        club.ok_or_else(|| Refusal::conflict("no_club", "only a member of a club has a level"))?;
-    let level = call.load::<Questionnaire>(&club).await?.state.level(&body.answers)?;
-    let edit = MemberEdit { level: Some(Some(level)), ..MemberEdit::default() };
+    caller.self_or_managed_member(id).await?;
+    let edit = MemberEdit { answers: Some(Some(body.answers)), ..MemberEdit::default() };
     Ok(enrolment::edit(&call, profiles::get(&call, id).await?, edit).await?.reply(Reply::ok))
 }

@@ -53,6 +53,7 @@ async fn the_example_arrives_whole_and_a_second_run_changes_nothing(backend: Bac
         panic!("three members")
     };
     assert_eq!((&ada["level"], &ada["favourites"][0]), (&json!(4.5), &ben["memberId"]));
+    assert_eq!((&ada["answers"], &ben["answers"]), (&json!([1, 0]), &Value::Null));
     assert_eq!((&ben["plan"], &mo["role"]), (&json!("junior"), &json!("manager")));
     let wallet = operator.get(format!("/wallets/{}", text(&ben["memberId"]))).await.expect(200);
     assert_eq!(
