@@ -80,12 +80,20 @@ impl Details {
     }
 }
 
-/// Without stray spaces and invisible signs, and with accents in one form.
+/// Without stray spaces and invisible signs, and with accents, apostrophes and hyphens in one form.
 pub fn tidy(text: &str) -> String {
     let is_visible = |sign: &char| !"\u{feff}\u{200b}\u{200e}\u{200f}\u{ad}".contains(*sign);
+    let as_typed = |sign| match sign {
+        '‘' | '’' => '\'',
+        '\u{2010}'..='\u{2013}' => '-',
+        other => other,
+    };
     let start = text.trim().chars().take(LONGEST_TEXT);
-    let start: String =
-        if text.is_ascii() { start.collect() } else { start.filter(is_visible).nfc().collect() };
+    let start: String = if text.is_ascii() {
+        start.collect()
+    } else {
+        start.filter(is_visible).map(as_typed).nfc().collect()
+    };
     Vec::from_iter(start.split_whitespace()).join(" ")
 }
 

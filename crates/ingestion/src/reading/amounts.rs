@@ -4,7 +4,10 @@ use deuce_contracts::{Currency, Money};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-const EXPECTED: &str = "expected an amount in the club's currency, such as 1234.56 or -5,00";
+use super::units::is_unit_of;
+
+const EXPECTED: &str =
+    "expected an amount in the club's currency, with all its digits, such as 1234.56 or -5,00";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -25,8 +28,7 @@ struct Decimal(i128, u32);
 
 impl Readings {
     pub fn of(text: &str, currency: &Currency) -> Self {
-        let text =
-            text.replace(['\u{2212}', '\u{2013}'], "-").replace(",-", ",0").replace(".-", ".0");
+        let text = text.replace('\u{2212}', "-").replace(",-", ",0").replace(".-", ".0");
         let (first, last) =
             (text.find(|it: char| it.is_ascii_digit()), text.rfind(|it: char| it.is_ascii_digit()));
         let Some((mut first, last)) = first.zip(last) else {
@@ -46,7 +48,10 @@ impl Readings {
         };
         let sign = sign.filter(|_| is_unit_of(&unit, currency));
         let read = |mark| {
-            let Decimal(digits, places) = decimal(&text[first..=last], mark)?;
+            let Decimal(digits, places) = match text[first..=last].split_once(['e', 'E']) {
+                Some((number, exponent)) => shifted(decimal(number, mark)?, exponent, currency)?,
+                None => decimal(&text[first..=last], mark)?,
+            };
             Some(Decimal(sign? * digits, places))
         };
         Self { point: read('.'), comma: read(',') }
@@ -92,9 +97,19 @@ pub fn in_minor_units(amount: f64, currency: &Currency) -> Result<Money, &'stati
     (units.round() as i64).try_into()
 }
 
+/// A spreadsheet writes 1234.56 as 1.23E+03, so the digits must reach down to the minor unit.
+fn shifted(
+    Decimal(digits, places): Decimal,
+    exponent: &str,
+    currency: &Currency,
+) -> Option<Decimal> {
+    let places = places.checked_add_signed(-i32::from(exponent.parse::<i8>().ok()?))?;
+    (places >= currency.decimals()).then_some(Decimal(digits, places))
+}
+
 fn decimal(number: &str, mark: char) -> Option<Decimal> {
     let (whole, fraction) = number.split_once(mark).unwrap_or((number, ""));
-    let groups = Vec::from_iter(whole.split(['.', ',', ' ', '\'', '’']));
+    let groups = Vec::from_iter(whole.split(['.', ',', ' ', '\'']));
     // In India, all groups but the last have two digits.
     let is_grouped = match groups[..] {
         [first, ref middle @ .., last] => {
@@ -108,24 +123,4 @@ fn decimal(number: &str, mark: char) -> Option<Decimal> {
     let digits = groups.concat() + fraction;
     let is_plain = is_grouped && digits.bytes().all(|digit| digit.is_ascii_digit());
     Some(Decimal(digits.parse().ok().filter(|_| is_plain)?, fraction.len() as u32))
-}
-
-/// Another currency's sign means that the number cannot be taken as it is.
-fn is_unit_of(unit: &str, currency: &Currency) -> bool {
-    let unit = unit.trim_end_matches('.').to_uppercase();
-    let codes = match &*unit {
-        "" => return true,
-        "€" | "EURO" => "EUR",
-        "£" => "GBP",
-        "$" => "USD CAD AUD NZD SGD HKD MXN ARS CLP COP",
-        "¥" => "JPY CNY",
-        "₹" => "INR",
-        "FR" | "SFR" => "CHF",
-        "KR" => "SEK NOK DKK ISK",
-        "ZŁ" => "PLN",
-        "KČ" => "CZK",
-        "R$" => "BRL",
-        code => code,
-    };
-    codes.split(' ').any(|code| code == &**currency)
 }

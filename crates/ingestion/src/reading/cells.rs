@@ -3,6 +3,7 @@
 use std::fmt;
 
 use deuce_kernel::Refusal;
+use unicode_normalization::UnicodeNormalization;
 
 use super::columns::plain;
 use crate::domain::person::tidy;
@@ -19,6 +20,21 @@ impl Cell {
     pub fn text(text: &str) -> Self {
         let tidy = tidy(text);
         if tidy.is_empty() { Self::Empty } else { Self::Text(tidy.into()) }
+    }
+
+    /// Turns the full-width signs of East Asian keyboards into the usual ones. Other signs are
+    /// left, or 12² would become 122.
+    pub fn narrow(&mut self) {
+        let is_wide = |sign: char| ('\u{ff01}'..='\u{ffe6}').contains(&sign);
+        if let Self::Text(text) = self
+            && text.contains(is_wide)
+        {
+            let mut narrow = String::new();
+            for sign in text.chars() {
+                if is_wide(sign) { narrow.extend(sign.nfkc()) } else { narrow.push(sign) }
+            }
+            *text = narrow.into();
+        }
     }
 
     pub fn as_text(&self) -> Option<&str> {
@@ -54,6 +70,12 @@ impl Line {
 
     pub fn filled(&self) -> impl Iterator<Item = &Cell> {
         self.cells.iter().filter(|cell| **cell != Cell::Empty)
+    }
+
+    /// Of a Markdown code block, copied along with the list.
+    pub fn is_fence(&self) -> bool {
+        let first = self.cells.first().and_then(Cell::as_text);
+        self.width() == 1 && first.is_some_and(|it| it.starts_with("```") || it.starts_with("~~~"))
     }
 
     /// Would otherwise become a member called "Total", with everybody's money.

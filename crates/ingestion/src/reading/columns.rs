@@ -58,7 +58,7 @@ const HEADINGS: [(ImportField, &str, &str); 11] = {
 
 /// Letters and digits alone, in lower case and without accents.
 pub fn plain(text: &str) -> String {
-    text.nfd().filter(|sign| sign.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    text.nfkd().filter(|sign| sign.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// A unit in brackets is passed over, unless it may change what the numbers mean.

@@ -1,7 +1,7 @@
 //! Birth dates, however they are spelled.
 
 use deuce_contracts::Day;
-use jiff::civil::Date;
+use jiff::{ToSpan, civil::Date};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -85,8 +85,20 @@ impl Readings {
             None if !self.dotted => self.day_first.or(self.month_first),
             _ => self.day_first,
         };
-        date.ok_or("expected a date that exists, such as 1971-03-04 or 04.03.1971")
+        date.ok_or("expected a date that exists, with day, month and year, such as 1971-03-04 or 04.03.1971")
     }
+}
+
+/// The date that a spreadsheet saved as its count of days, such as 25996. Counts of four digits,
+/// which end in 1927, would pass for years.
+pub fn from_serial(text: &str) -> Option<Day> {
+    let days = text.parse::<i32>().ok().filter(|days| text.len() == 5 && *days >= 10_000)?;
+    Date::constant(1899, 12, 30).checked_add(days.days()).ok().map(Day)
+}
+
+/// 40371 can also be 04.03.71 without its zero and dots, but 25996 can only be a count of days.
+pub fn proves_serials(text: &str) -> bool {
+    from_serial(text).is_some() && !("01"..="31").contains(&&text[1..3])
 }
 
 fn twice(date: Option<Day>) -> (Option<Day>, Option<Day>) {

@@ -9,12 +9,12 @@ use super::{
     cells::{Cell, Line},
     dates,
     table::{Finder, Table},
-    text, workbook,
+    text, units, workbook,
 };
 use crate::domain::{line::ImportFault, person::Entry};
 
 /// What other tools write for "nothing".
-const BLANKS: [&str; 8] = ["-", "–", "—", "n/a", "na", "null", "none", "k.a."];
+const BLANKS: [&str; 7] = ["-", "—", "n/a", "na", "null", "none", "k.a."];
 
 pub struct MemberList {
     pub layout: ImportLayout,
@@ -38,13 +38,28 @@ pub fn read_list(
     today: Day,
 ) -> Result<MemberList, Refusal> {
     let finder = Finder::new(options)?;
-    let Table { layout, mut doubts, rows } = match file.starts_with(b"PK\x03\x04") {
+    let Table { mut layout, mut doubts, mut rows } = match file.starts_with(b"PK\x03\x04") {
         true => workbook::read(file, options.sheet.as_deref(), &finder)?,
         false => text::read(file, &finder)?,
     };
     let read = layout.columns.iter().filter(|column| column.field != Field::Ignore);
     let columns = read.map(|column| (column.field, &*column.heading)).collect();
-    let mut reader = Reader { columns, currency, today, order: None, mark: None };
+    let mut reader =
+        Reader { columns, currency, today, order: None, mark: None, has_serials: false };
+
+    let is_export = reader.place(Field::MemberId).is_some();
+    let fields = || reader.columns.iter().map(|(field, _)| *field);
+    let cells = rows.iter_mut().flat_map(|line| fields().zip(&mut line.cells));
+    cells
+        .filter(|(field, _)| !is_export && !is_free_text(*field))
+        .for_each(|(_, cell)| cell.narrow());
+    let has_legend = rows.first().is_some_and(|line| units::is_legend(line, fields()));
+    let legend = has_legend.then(|| rows.remove(0));
+    doubts.extend(reader.other_unit(legend.as_slice()));
+    layout.skipped_rows.extend(legend.map(|line| line.number));
+    layout.skipped_rows.sort_unstable();
+    reader.has_serials =
+        reader.texts(&rows, Field::BirthDate).any(|(_, text)| dates::proves_serials(text));
 
     let dates = || {
         reader
@@ -93,6 +108,8 @@ struct Reader<'a> {
     today: Day,
     order: Option<DateOrder>,
     mark: Option<DecimalMark>,
+    /// Birth dates may be counts of days.
+    has_serials: bool,
 }
 
 impl Reader<'_> {
@@ -128,6 +145,25 @@ impl Reader<'_> {
         ImportDoubt { code, option, choices, column: Some(column.to_owned()), detail }
     }
 
+    /// A doubt if the heading or the `legend` below it puts the balances in another unit.
+    fn other_unit(&self, legend: &[Line]) -> Option<ImportDoubt> {
+        let (column, currency) = (self.heading(Field::Balance), self.currency);
+        let below =
+            self.texts(legend, Field::Balance).map(|(_, text)| text).filter(|it| !is_blank(it));
+        let below = below.map(|text| {
+            text.trim_matches(['(', ')', '[', ']', '-', ':']).trim_start_matches("in ")
+        });
+        let unit =
+            below.chain(units::in_heading(column)).find(|it| !units::is_unit_of(it, currency))?;
+        let detail = format!(
+            "column \"{column}\" is in \"{unit}\", and the club's currency is {currency}; convert the amounts, or set the column to ignore"
+        );
+        Some(ImportDoubt {
+            column: Some(column.to_owned()),
+            ..ImportDoubt::new("other_currency", "columns", detail)
+        })
+    }
+
     fn entry(&self, line: &Line) -> Entry {
         let mut entry = Entry { row: line.number, ..Entry::default() };
         if line.cells.len() < self.columns.len() {
@@ -138,11 +174,7 @@ impl Reader<'_> {
         let (mut name, mut first, mut last) = (None, None, None);
         for (&(field, heading), cell) in self.columns.iter().zip(&line.cells) {
             let text = spreadsheet::unguard(&cell.to_string());
-            let is_free_text =
-                matches!(field, Field::Name | Field::FirstName | Field::LastName | Field::Plan);
-            if text.is_empty()
-                || !is_free_text && BLANKS.iter().any(|it| it.eq_ignore_ascii_case(&text))
-            {
+            if text.is_empty() || !is_free_text(field) && is_blank(&text) {
                 continue;
             }
             let is_export = self.place(Field::MemberId).is_some();
@@ -156,6 +188,10 @@ impl Reader<'_> {
                 Field::Name => name = Some(text),
                 Field::FirstName => first = Some(text),
                 Field::LastName => last = Some(text),
+                Field::MemberNumber | Field::ExternalId if !is_export && is_rounded(key) => {
+                    let why = "a spreadsheet has rounded this number; format the column as text, and enter it again";
+                    checked!(Err::<(), _>(why));
+                }
                 Field::MemberNumber => entry.details.member_number = checked!(key.parse()),
                 Field::ExternalId => entry.details.external_id = checked!(key.parse()),
                 Field::MemberId => entry.member_id = checked!(text.parse().map(MemberId)),
@@ -168,7 +204,9 @@ impl Reader<'_> {
                     entry.details.level = checked!(Level::try_from(number));
                 }
                 Field::BirthDate => {
-                    let date = dates::Readings::of(&text, self.today).read(self.order);
+                    let serial = dates::from_serial(&text).filter(|_| self.has_serials);
+                    let written = || dates::Readings::of(&text, self.today).read(self.order);
+                    let date = serial.map_or_else(written, Ok);
                     entry.details.birth_date =
                         checked!(date.and_then(|date| date.as_birth_date(self.today)));
                 }
@@ -190,6 +228,19 @@ impl Reader<'_> {
         }
         entry
     }
+}
+
+fn is_free_text(field: Field) -> bool {
+    matches!(field, Field::Name | Field::FirstName | Field::LastName | Field::Plan)
+}
+
+fn is_blank(text: &str) -> bool {
+    BLANKS.iter().any(|it| it.eq_ignore_ascii_case(text))
+}
+
+/// As in 1.23457E+11, which many members' numbers become alike.
+fn is_rounded(key: &str) -> bool {
+    key.contains("E+") && key.replace(',', ".").parse::<f64>().is_ok()
 }
 
 /// Without the `="0007"` or `'0007` by which exports keep a spreadsheet from dropping zeros.

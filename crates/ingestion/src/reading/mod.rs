@@ -10,6 +10,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod units;
 mod unpacking;
 mod workbook;
 

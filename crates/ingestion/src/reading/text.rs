@@ -22,7 +22,7 @@ pub fn decode(file: &[u8]) -> Result<Cow<'_, str>, Refusal> {
     }
     let (text, encoding, damaged) = detector.guess(None, Utf8Detection::Allow).decode(file);
     ensure(!text.contains('\0'), || {
-        unreadable("it is not text, XLSX or ODS; save it as one of these")
+        unreadable("it has NUL bytes, so it is not text, XLSX or ODS; save it as one of these")
     })?;
     ensure(!damaged, || {
         unreadable(format!("only a part of it is {}; save it as UTF-8", encoding.name()))
@@ -66,7 +66,12 @@ fn lines(text: &str, separator: u8) -> impl Iterator<Item = Result<Line, Refusal
                 "a quotation mark in row {number} is not closed"
             ))));
         }
-        Some(Ok(Line { number, cells: record.iter().map(Cell::text).collect() }))
+        Some(Ok(Line { number, cells: record.iter().map(unquoted).map(Cell::text).collect() }))
     });
-    all.filter(|line| !line.as_ref().is_ok_and(Line::is_empty))
+    all.filter(|line| !line.as_ref().is_ok_and(|line| line.is_empty() || line.is_fence()))
+}
+
+/// The parser keeps the quotation marks of a value that has a space before it.
+fn unquoted(value: &str) -> &str {
+    value.strip_prefix(" \"").and_then(|rest| rest.strip_suffix('"')).unwrap_or(value)
 }
