@@ -97,6 +97,22 @@ pub fn tidy(text: &str) -> String {
     Vec::from_iter(start.split_whitespace()).join(" ")
 }
 
+/// The part of a name that a row may hold alone, where the other's cell or column is missing.
+#[derive(Clone, Copy)]
+pub enum NamePart {
+    First,
+    Last,
+}
+
+impl NamePart {
+    pub fn is_of(self, part: &str, whole: &str) -> bool {
+        match self {
+            Self::First => whole.strip_prefix(part).is_some_and(|rest| rest.starts_with(' ')),
+            Self::Last => whole.strip_suffix(part).is_some_and(|rest| rest.ends_with(' ')),
+        }
+    }
+}
+
 /// One member in a file.
 #[derive(Default)]
 pub struct Entry {
@@ -104,6 +120,7 @@ pub struct Entry {
     /// From an export.
     pub member_id: Option<MemberId>,
     pub details: Details,
+    pub lone_name: Option<NamePart>,
     pub balance: Option<Money>,
     /// The balance as the file spells it.
     pub written_balance: Option<Box<str>>,

@@ -109,6 +109,9 @@ impl Roster {
         let own_number = member.details.member_number.as_ref().map(unpadded);
         wanted.member_number.take_if(|number| Some(unpadded(number)) == own_number);
         wanted.password.take_if(|_| member.has_password);
+        if let (Some(part), Some(own)) = (entry.lone_name, &member.details.name) {
+            wanted.name.take_if(|name| part.is_of(&folded(name), &folded(own)));
+        }
         wanted.spare(&member.details);
         let news = member.details.absorb(wanted);
         let placed = Placed { member_id: member.member_id, is_new: member.is_new, news };

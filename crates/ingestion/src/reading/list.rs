@@ -11,7 +11,10 @@ use super::{
     table::{Finder, Table},
     text, units, workbook,
 };
-use crate::domain::{line::ImportFault, person::Entry};
+use crate::domain::{
+    line::ImportFault,
+    person::{Entry, NamePart},
+};
 
 /// What other tools write for "nothing".
 const BLANKS: [&str; 7] = ["-", "—", "n/a", "na", "null", "none", "k.a."];
@@ -47,7 +50,7 @@ pub fn read_list(
     let mut reader =
         Reader { columns, currency, today, order: None, mark: None, has_serials: false };
 
-    let is_export = reader.place(Field::MemberId).is_some();
+    let is_export = reader.is_export();
     let fields = || reader.columns.iter().map(|(field, _)| *field);
     let cells = rows.iter_mut().flat_map(|line| fields().zip(&mut line.cells));
     cells
@@ -117,6 +120,11 @@ impl Reader<'_> {
         self.columns.iter().position(|(it, _)| *it == field)
     }
 
+    /// Its values are as Deuce has them, however odd.
+    fn is_export(&self) -> bool {
+        self.place(Field::MemberId).is_some()
+    }
+
     fn heading(&self, field: Field) -> &str {
         self.place(field).map_or("", |at| self.columns[at].1)
     }
@@ -171,13 +179,13 @@ impl Reader<'_> {
             entry.fault = Some(Box::new(ImportFault::new("too_many_cells", detail)));
             return entry;
         }
+        let is_export = self.is_export();
         let (mut name, mut first, mut last) = (None, None, None);
         for (&(field, heading), cell) in self.columns.iter().zip(&line.cells) {
             let text = spreadsheet::unguard(&cell.to_string());
             if text.is_empty() || !is_free_text(field) && is_blank(&text) {
                 continue;
             }
-            let is_export = self.place(Field::MemberId).is_some();
             let key = if is_export { &text } else { as_key(&text) };
             macro_rules! checked {
                 ($read:expr) => {
@@ -221,6 +229,12 @@ impl Reader<'_> {
                 Field::Ignore => {}
             }
         }
+        entry.lone_name = match (&name, &first, &last) {
+            _ if is_export => None,
+            (None, Some(_), None) => Some(NamePart::First),
+            (Some(_), None, None) | (None, None, Some(_)) => Some(NamePart::Last),
+            _ => None,
+        };
         if let Some(name) = full_name(name, first, last) {
             let field =
                 if self.place(Field::Name).is_some() { Field::Name } else { Field::LastName };

@@ -2,12 +2,13 @@ mod values;
 
 use std::io::{Cursor, Write};
 
+use deuce_contracts::MemberId;
 use deuce_kernel::Refusal;
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::domain::line::ImportFault;
+use crate::domain::{line::ImportFault, roster::Roster};
 
 fn read_with(file: impl AsRef<[u8]>, options: Value) -> Result<MemberList, Refusal> {
     let (currency, today) = ("EUR".parse().unwrap(), "2027-01-02".parse().unwrap());
@@ -128,6 +129,23 @@ fn a_name_below_a_gap_is_asked_about_and_a_row_with_nothing_to_read_is_skipped()
 fn a_row_that_slipped_is_refused_and_so_is_an_open_quote() {
     assert_eq!(rows("name,balance\nA,1,50\nB,2"), ["2: too_many_cells in ", "3: B|200"]);
     assert!(refusal("name,note\nA,\"5 inch\nB,x\n").detail.contains("row 2"));
+}
+
+#[test]
+fn half_a_name_does_not_replace_the_whole() {
+    let id = MemberId::numbered(1);
+    for (file, renamed) in [
+        ("Nr;Vorname;Name\n7;;de la Cruz", None),
+        ("Nr;Vorname;Name\n7;Ana;", None),
+        ("Nr;Name\n7;DE LA CRUZ", None),
+        ("Nr;Vorname;Name\n7;Ana;Cruz", Some("Ana Cruz")),
+        ("Nr;Name\n7;Ana Maria", Some("Ana Maria")),
+    ] {
+        let known = json!([{"memberId": id, "hasPassword": false, "memberNumber": "7", "name": "Ana Maria de la Cruz"}]);
+        let entry = read_with(file, json!({})).unwrap().entries.remove(0);
+        let placed = Roster::new(serde_json::from_value(known).unwrap()).place(entry, id).unwrap();
+        assert_eq!(placed.news.name.as_deref(), renamed, "{file}");
+    }
 }
 
 #[test]
