@@ -12,6 +12,7 @@ on_both_backends!(
     user_names_and_member_numbers_are_unique_until_given_up,
     changing_a_password_needs_the_old_one_and_ends_sessions,
     an_erased_member_is_gone,
+    nobody_is_born_in_the_future,
     the_questionnaire_sets_a_level,
     favourites_are_members_of_the_same_club,
 );
@@ -177,6 +178,15 @@ async fn an_erased_member_is_gone(backend: Backend) {
     club.player_with(json!({"memberNumber": "7"})).await;
 }
 
+async fn nobody_is_born_in_the_future(backend: Backend) {
+    let club = backend.club().await;
+    let (ada, unborn) = (club.player().await, json!({"name": "Ada", "birthDate": "2971-03-04"}));
+    let added = club.operator.post(club.path("/members"), unborn.clone()).await;
+    for answer in [added, ada.patch(format!("/members/{}", ada.id), unborn).await] {
+        assert!(answer.refused(422, "invalid_value").starts_with("birthDate: "));
+    }
+}
+
 async fn the_questionnaire_sets_a_level(backend: Backend) {
     let club = backend.club().await;
     let ada = club.player().await;
@@ -193,6 +203,13 @@ async fn the_questionnaire_sets_a_level(backend: Backend) {
             .expect(200)["level"],
         4.5
     );
+
+    let (own, ben) = (format!("/members/{}", ada.id), club.player().await);
+    assert_eq!(ada.get("/me/export").await.expect(200)["member"]["answers"], json!([0, 1]));
+    assert!(ben.get(&own).await.expect(200)["answers"].is_null());
+    ada.patch(&own, json!({"answers": [0, 2]})).await.refused(422, "invalid_value");
+    let cleared = ada.patch(&own, json!({"answers": null})).await.expect(200);
+    assert_eq!((&cleared["answers"], &cleared["level"]), (&json!(null), &json!(4.5)));
 }
 
 async fn favourites_are_members_of_the_same_club(backend: Backend) {

@@ -7,6 +7,7 @@ use deuce_contracts::{
     member::{Level, Plan, Role},
 };
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use unicode_normalization::UnicodeNormalization;
 
 use super::line::ImportFault;
@@ -47,6 +48,7 @@ details! {
     email: Email = "email",
     birth_date: Day = "birthDate",
     level: Level = "level",
+    answers: Box<[usize]> = "answers",
     plan: Plan = "plan",
     role: Role = "role",
     user_name: Box<str> = "userName",
@@ -67,19 +69,48 @@ impl Details {
         spare(&mut self.plan, &own.plan);
     }
 
+    /// A field's text, to be quoted in the history. Never the password.
+    pub fn quote(&self, field: &str) -> Option<String> {
+        json!(self)[field].as_str().filter(|_| field != "password").map(String::from)
+    }
+
     /// What the history calls this member.
     pub fn key(&self) -> Option<&str> {
         self.external_id.as_deref().or(self.member_number.as_deref())
     }
 }
 
-/// Without stray spaces and invisible signs, and with accents in one form.
+/// Without stray spaces and invisible signs, and with accents, apostrophes and hyphens in one form.
 pub fn tidy(text: &str) -> String {
     let is_visible = |sign: &char| !"\u{feff}\u{200b}\u{200e}\u{200f}\u{ad}".contains(*sign);
+    let as_typed = |sign| match sign {
+        '‘' | '’' => '\'',
+        '\u{2010}'..='\u{2013}' => '-',
+        other => other,
+    };
     let start = text.trim().chars().take(LONGEST_TEXT);
-    let start: String =
-        if text.is_ascii() { start.collect() } else { start.filter(is_visible).nfc().collect() };
+    let start: String = if text.is_ascii() {
+        start.collect()
+    } else {
+        start.filter(is_visible).map(as_typed).nfc().collect()
+    };
     Vec::from_iter(start.split_whitespace()).join(" ")
+}
+
+/// The part of a name that a row may hold alone, where the other's cell or column is missing.
+#[derive(Clone, Copy)]
+pub enum NamePart {
+    First,
+    Last,
+}
+
+impl NamePart {
+    pub fn is_of(self, part: &str, whole: &str) -> bool {
+        match self {
+            Self::First => whole.strip_prefix(part).is_some_and(|rest| rest.starts_with(' ')),
+            Self::Last => whole.strip_suffix(part).is_some_and(|rest| rest.ends_with(' ')),
+        }
+    }
 }
 
 /// One member in a file.
@@ -89,7 +120,10 @@ pub struct Entry {
     /// From an export.
     pub member_id: Option<MemberId>,
     pub details: Details,
+    pub lone_name: Option<NamePart>,
     pub balance: Option<Money>,
+    /// The balance as the file spells it.
+    pub written_balance: Option<Box<str>>,
     /// The first value that could not be read.
     pub fault: Option<Box<ImportFault>>,
 }

@@ -1,10 +1,14 @@
+mod values;
+
 use std::io::{Cursor, Write};
 
+use deuce_contracts::MemberId;
 use deuce_kernel::Refusal;
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::domain::{line::ImportFault, roster::Roster};
 
 fn read_with(file: impl AsRef<[u8]>, options: Value) -> Result<MemberList, Refusal> {
     let (currency, today) = ("EUR".parse().unwrap(), "2027-01-02".parse().unwrap());
@@ -35,6 +39,11 @@ fn rows(file: impl AsRef<[u8]>) -> Vec<String> {
 
 fn refusal(file: impl AsRef<[u8]>) -> Refusal {
     read_with(file, json!({})).err().expect("the file should be refused")
+}
+
+/// Of the first row.
+fn fault(file: impl AsRef<[u8]>) -> ImportFault {
+    *read_with(file, json!({})).unwrap().entries.remove(0).fault.expect("the row should fail")
 }
 
 fn zipped(parts: &[(&str, &str)]) -> Vec<u8> {
@@ -103,63 +112,6 @@ fn ods_rows(count: u32, cells: &str) -> String {
 }
 
 #[test]
-fn a_date_is_read_in_any_spelling_that_leaves_no_doubt() {
-    for date in [
-        "1971-03-04",
-        "1971/3/4",
-        "19710304",
-        "1971-03-04T00:00:00Z",
-        "4.3.1971",
-        "04.03.71",
-        "04.03.1971 00:00",
-        "4. März 1971",
-        "March 4th, 1971",
-        "04-Mar-71",
-        "Thursday, 4 March 1971",
-    ] {
-        assert_eq!(rows(format!("name;dob\nA;{date}")), ["2: A|1971-03-04"], "{date}");
-    }
-    for date in ["1971", "25996", "31.02.1971", "03.25.1971", "soon"] {
-        assert_eq!(rows(format!("name;dob\nA;{date}")), ["2: invalid_value in dob"], "{date}");
-    }
-}
-
-#[test]
-fn the_order_of_a_date_comes_from_its_column_or_from_the_caller() {
-    assert_eq!(rows("name,dob\nA,03/04/1971\nB,11/25/1973")[0], "2: A|1971-03-04");
-    assert_eq!(rows("name,dob\nA,03/04/1971\nB,25/11/1973")[0], "2: A|1971-04-03");
-    let mixed = "name,dob\nA,03/04/1971\nB,25/11/1973\nC,11/25/1973";
-    assert_eq!(refusal(mixed).code, "ambiguous_dates");
-    assert_eq!(
-        rows_with(mixed, json!({"dateOrder": "dayFirst"})),
-        ["2: A|1971-04-03", "3: B|1973-11-25", "4: invalid_value in dob"]
-    );
-}
-
-#[test]
-fn an_amount_is_read_in_any_spelling_that_leaves_no_doubt() {
-    for amount in
-        ["-1234.5", "-1.234,50 €", "(1,234.50)", "1 234,50-", "EUR −1'234.50", "-€1,234.500"]
-    {
-        assert_eq!(rows(format!("name;saldo\nA;{amount}")), ["2: A|-123450"], "{amount}");
-    }
-    for amount in ["$5", "5 CHF", "1.2.3", "0.125", "1e3", "5 DR", "--5", "99999999999999"] {
-        assert_eq!(
-            rows(format!("name;saldo\nA;{amount}")),
-            ["2: invalid_value in saldo"],
-            "{amount}"
-        );
-    }
-}
-
-#[test]
-fn a_lone_group_of_three_digits_is_asked_about() {
-    assert_eq!(refusal("name;saldo\nA;1.250").code, "ambiguous_amounts");
-    assert_eq!(rows("name;saldo\nA;1.250\nB;2,50")[0], "2: A|125000");
-    assert_eq!(rows_with("name;saldo\nA;1.250", json!({"decimalMark": "point"})), ["2: A|125"]);
-}
-
-#[test]
 fn titles_gaps_totals_and_footers_are_no_members() {
     let file = "Members, 2027\r\n\r\nName,Balance\r\nA,1\r\n\r\nName,Balance\r\n\"B\r\nC\",2\r\nD,3\r\nTotal,6\r\n\r\nPrinted today";
     assert_eq!(rows(file), ["4: A|100", "7: B C|200", "8: D|300"]);
@@ -177,6 +129,23 @@ fn a_name_below_a_gap_is_asked_about_and_a_row_with_nothing_to_read_is_skipped()
 fn a_row_that_slipped_is_refused_and_so_is_an_open_quote() {
     assert_eq!(rows("name,balance\nA,1,50\nB,2"), ["2: too_many_cells in ", "3: B|200"]);
     assert!(refusal("name,note\nA,\"5 inch\nB,x\n").detail.contains("row 2"));
+}
+
+#[test]
+fn half_a_name_does_not_replace_the_whole() {
+    let id = MemberId::numbered(1);
+    for (file, renamed) in [
+        ("Nr;Vorname;Name\n7;;de la Cruz", None),
+        ("Nr;Vorname;Name\n7;Ana;", None),
+        ("Nr;Name\n7;DE LA CRUZ", None),
+        ("Nr;Vorname;Name\n7;Ana;Cruz", Some("Ana Cruz")),
+        ("Nr;Name\n7;Ana Maria", Some("Ana Maria")),
+    ] {
+        let known = json!([{"memberId": id, "hasPassword": false, "memberNumber": "7", "name": "Ana Maria de la Cruz"}]);
+        let entry = read_with(file, json!({})).unwrap().entries.remove(0);
+        let placed = Roster::new(serde_json::from_value(known).unwrap()).place(entry, id).unwrap();
+        assert_eq!(placed.news.name.as_deref(), renamed, "{file}");
+    }
 }
 
 #[test]

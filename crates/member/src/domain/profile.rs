@@ -1,5 +1,6 @@
 use deuce_contracts::{Day, Email, MemberId, Name, checked_text};
-use jiff::Timestamp;
+use deuce_kernel::Refusal;
+use jiff::{Timestamp, tz::Offset};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -15,6 +16,8 @@ pub struct Profile {
     /// The member's key in another system.
     pub external_id: Option<Name>,
     pub birth_date: Option<Day>,
+    /// To the questionnaire as it was then: the index of one answer for each question.
+    pub answers: Option<Vec<usize>>,
     pub password_hash: Option<String>,
     pub since: Timestamp,
 }
@@ -28,6 +31,7 @@ impl Profile {
             member_number: None,
             external_id: None,
             birth_date: None,
+            answers: None,
             password_hash: None,
             since,
         }
@@ -44,6 +48,13 @@ impl Profile {
         }
         self
     }
+}
+
+pub fn check_birth_date(date: Option<Day>, now: Timestamp) -> Result<(), Refusal> {
+    // In the zone that is furthest ahead, so that no club's today is refused.
+    let today = Day(Offset::constant(14).to_datetime(now).date());
+    let checked = date.map(|date| date.as_birth_date(today)).transpose();
+    checked.map(drop).map_err(|why| Refusal::invalid("invalid_value", format!("birthDate: {why}")))
 }
 
 checked_text!(
