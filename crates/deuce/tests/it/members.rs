@@ -11,6 +11,7 @@ on_both_backends!(
     a_lock_or_a_lost_role_stops_tokens_already_issued,
     user_names_and_member_numbers_are_unique_until_given_up,
     changing_a_password_needs_the_old_one_and_ends_sessions,
+    no_refresh_outlasts_a_sign_out_that_races_with_it,
     an_erased_member_is_gone,
     nobody_is_born_in_the_future,
     the_questionnaire_sets_a_level,
@@ -164,6 +165,21 @@ async fn changing_a_password_needs_the_old_one_and_ends_sessions(backend: Backen
     ada.post("/auth/refresh", session).await.refused(401, "invalid_token");
     ada.login(&ada.email, PASSWORD).await.refused(401, "wrong_credentials");
     ada.login(&ada.email, "a newer one").await.expect(200);
+}
+
+async fn no_refresh_outlasts_a_sign_out_that_races_with_it(backend: Backend) {
+    let ada = backend.club().await.player().await;
+    for _ in 0..10 {
+        let opened = ada.login(&ada.email, PASSWORD).await.expect(200);
+        let session = json!({"refreshToken": opened["refreshToken"]});
+        let refresh = ada.post("/auth/refresh", session.clone());
+        let (renewed, ended) = tokio::join!(refresh, ada.post("/auth/logout", session));
+        ended.expect(204);
+        if renewed.status == 200 {
+            let next = json!({"refreshToken": renewed.body["refreshToken"]});
+            ada.post("/auth/refresh", next).await.refused(401, "invalid_token");
+        }
+    }
 }
 
 async fn an_erased_member_is_gone(backend: Backend) {

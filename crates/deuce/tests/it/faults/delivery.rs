@@ -7,7 +7,7 @@ use deuce_testkit::{
 };
 use futures::{TryStreamExt, future::join_all};
 use mongodb::bson::{Document, doc};
-use redis::streams::{StreamRangeReply, StreamReadReply};
+use redis::streams::{StreamInfoGroupsReply, StreamRangeReply, StreamReadReply};
 use serde_json::{Value, json};
 
 use super::{flag, redis};
@@ -128,6 +128,31 @@ fn pending_entries_are_trimmed_from_the_stream() {
         scene.redis::<()>(&["XTRIM", &scene.key("partner-request", "events"), "MAXLEN", "0"]);
         scene.deployment.process("court").restart().await;
         scene.assert_opened_once(&requests).await;
+    });
+}
+
+#[test]
+fn a_group_passes_over_what_it_does_not_want_and_wakes_for_what_it_does() {
+    run(async {
+        let scene = Scene::new(cluster_flags(), 1).await;
+        let stream = scene.key("court", "events");
+        let has_caught_up = || async {
+            let StreamInfoGroupsReply { groups } = scene.redis(&["XINFO", "GROUPS", &stream]);
+            let wallet = groups.into_iter().find(|group| group.name == "wallet.reactions")?;
+            (wallet.lag == Some(0) && wallet.pending == 0).then_some(())
+        };
+        for _ in 0..2 {
+            scene.assert_opened_once(&scene.post(5).await).await;
+            eventually("the wallet is past the window checks", has_caught_up).await;
+        }
+        let court = scene.club.court(1200).await;
+        scene.club.credit(&scene.ada, 1200).await;
+        let mut wish = window(&day(3), "18:00", "19:00");
+        wish["courtId"] = json!(court);
+        let booking = scene.ada.post("/bookings", wish).wait().await.expect(201);
+        assert_eq!(booking["state"], "CONFIRMED");
+        let wallet = format!("/wallets/{}", scene.ada.id);
+        assert_eq!(scene.ada.until(wallet, "balance", 0).await["held"], 0);
     });
 }
 

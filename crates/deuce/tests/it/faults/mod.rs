@@ -4,7 +4,7 @@ mod delivery;
 mod outages;
 mod run;
 
-use std::time::Duration;
+use std::{cell::RefCell, collections::HashMap, time::Duration};
 
 use deuce_testkit::{
     Client, OPERATOR_EMAIL, PASSWORD, Processes, day, flag, text,
@@ -17,8 +17,32 @@ use tokio::time::{Instant, sleep};
 /// Longer than the longest deadline of a saga.
 const SETTLING: Duration = Duration::from_secs(150);
 
-/// Calls any of a deployment's gateways.
-struct Gateways(Vec<Client>);
+/// Well within an access token's life.
+const SIGNED_IN_FOR: Duration = Duration::from_secs(600);
+
+/// Calls any of a deployment's gateways. A caller is named by their login.
+struct Gateways {
+    all: Vec<Client>,
+    tokens: RefCell<HashMap<String, (String, Instant)>>,
+}
+
+impl Gateways {
+    fn any(&self) -> &Client {
+        &self.all[rand::random_range(0..self.all.len())]
+    }
+
+    /// `None` if signing in failed, as it may during a fault.
+    async fn token(&self, login: &str) -> Option<String> {
+        let known = self.tokens.borrow().get(login).cloned();
+        if let Some((token, _)) = known.filter(|(_, since)| since.elapsed() < SIGNED_IN_FOR) {
+            return Some(token);
+        }
+        let answer = self.any().login(login, PASSWORD).attempt().await.ok()?;
+        let token = answer.body["accessToken"].as_str()?.to_owned();
+        self.tokens.borrow_mut().insert(login.to_owned(), (token.clone(), Instant::now()));
+        Some(token)
+    }
+}
 
 impl Transport for Gateways {
     async fn send(
@@ -29,7 +53,7 @@ impl Transport for Gateways {
         body: &Value,
         key: &str,
     ) -> Option<(u16, Value)> {
-        let gateway = self.0[rand::random_range(0..self.0.len())].with_token(caller);
+        let gateway = self.any().with_token(&self.token(caller).await?);
         let call = gateway
             .call(method.clone(), path)
             .key(key)
@@ -42,16 +66,17 @@ impl Transport for Gateways {
     }
 
     async fn sign_in(&self, member: &Value) -> String {
-        text(
-            &self.0[0].login(&text(&member["userName"]), PASSWORD).await.expect(200)["accessToken"],
-        )
+        let login = text(&member["userName"]);
+        self.token(&login).await.expect("a new member can sign in");
+        login
     }
 }
 
 async fn workload(deployment: &Processes, clubs: usize, days: i32) -> Workload<Gateways> {
     let gateways = deployment.all.iter().filter(|process| process.name == deployment.all[0].name);
-    let gateways = Gateways(gateways.map(|process| Client::new(&process.url)).collect());
-    let operator = gateways.0[0].signed_in(OPERATOR_EMAIL, PASSWORD).await.token.unwrap();
+    let all = gateways.map(|process| Client::new(&process.url)).collect();
+    let (gateways, operator) =
+        (Gateways { all, tokens: RefCell::default() }, OPERATOR_EMAIL.into());
     Workload::set_up(gateways, operator, clubs, (2..2 + days).map(day).collect()).await
 }
 

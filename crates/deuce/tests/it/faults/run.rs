@@ -43,12 +43,13 @@ fn nothing_acknowledged_is_lost_or_applied_twice() {
                 more_commands(&workload, commands.div_ceil(faults) / 4).await;
                 let enough = more_commands(&workload, commands.div_ceil(faults) * 3 / 4 + 2);
                 tokio::join!(enough, inflict(*fault, &mut deployment, &servers, &url));
+                println!("{:.0?}: {} after {fault:?}", start.elapsed(), workload.acknowledged());
             }
         };
         under_load(&workload, clubs as u64 * 4, inflict_all).await;
         let (acknowledged, repeats) = (workload.acknowledged(), workload.repeats());
         println!(
-            "{acknowledged} commands acknowledged and {repeats} calls repeated in {:.0?}, under {plan:?}",
+            "{acknowledged} commands acknowledged and {repeats} calls repeated in {:.0?}, under {faults} faults",
             start.elapsed()
         );
         assert!(acknowledged >= commands && repeats > 0);
