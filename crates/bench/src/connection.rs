@@ -1,7 +1,7 @@
 use anyhow::{Result, ensure};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
-use hyper::{Method, Request, client::conn::http1};
+use hyper::{Method, Request, body::Incoming, client::conn::http1};
 use hyper_util::rt::TokioIo;
 use serde_json::Value;
 use tokio::net::TcpStream;
@@ -26,6 +26,17 @@ impl Connection {
         headers: &[(&str, &str)],
         body: Option<Value>,
     ) -> Result<Bytes> {
+        Ok(self.begin(method, path, headers, body).await?.collect().await?.to_bytes())
+    }
+
+    /// The same for an answer that is read as it comes.
+    pub async fn begin(
+        &mut self,
+        method: Method,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: Option<Value>,
+    ) -> Result<Incoming> {
         let mut request = Request::builder()
             .method(method)
             .uri(path)
@@ -40,12 +51,11 @@ impl Connection {
         let request = request.body(body.map(|body| body.to_string()).unwrap_or_default().into())?;
         self.0.ready().await?;
         let (head, body) = self.0.send_request(request).await?.into_parts();
-        let body = body.collect().await?.to_bytes();
         ensure!(
             head.status.is_success(),
             "{path} answered {}: {}",
             head.status,
-            String::from_utf8_lossy(&body)
+            String::from_utf8_lossy(&body.collect().await?.to_bytes())
         );
         Ok(body)
     }

@@ -26,9 +26,18 @@ pub fn own_time() -> Duration {
 }
 
 pub fn resident_megabytes(pid: u32) -> f64 {
+    megabytes(pid, "VmRSS:")
+}
+
+/// The most that has been resident since the process started.
+pub fn peak_megabytes(pid: u32) -> f64 {
+    megabytes(pid, "VmHWM:")
+}
+
+fn megabytes(pid: u32, label: &str) -> f64 {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
     let kilobytes = status
         .lines()
-        .find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse().ok());
+        .find_map(|line| line.strip_prefix(label)?.split_whitespace().next()?.parse().ok());
     kilobytes.unwrap_or(0.0) / 1000.0
 }

@@ -1,11 +1,17 @@
 use std::{collections::BTreeMap, time::Duration};
 
-use crate::{load::Timings, scenario::Scenario, subject::System};
+use crate::{
+    load::{Figures, Timings},
+    plot::Point,
+    scenario::Scenario,
+    subject::System,
+};
 
 pub struct Round {
     pub timings: Timings,
     pub cpu: Vec<(String, Duration)>,
     pub megabytes: f64,
+    pub figures: Figures,
 }
 
 /// The rounds of one scenario, printed as rows of a Markdown table.
@@ -26,16 +32,20 @@ impl Report {
 
     pub fn print_header() {
         println!(
-            "| scenario | clients | system | per second | p50 ms | p99 ms | × Restate: rate, p50 | MB | CPU µs each |"
+            "| scenario | clients | system | per second | p50 ms | p99 ms | × Restate: rate, p50 | MB | CPU µs each | also |"
         );
-        println!("|---|--:|---|--:|--:|--:|---|--:|---|");
+        println!("|---|--:|---|--:|--:|--:|---|--:|---|---|");
+    }
+
+    pub fn points(&self) -> impl Iterator<Item = Point> {
+        self.rounds.iter().map(|(system, rounds)| Point {
+            system: *system,
+            per_second: rate(rounds),
+            millis: millis(rounds, 50),
+        })
     }
 
     pub fn print(&self) {
-        let rate = |rounds: &[Round]| median(rounds, |round| round.timings.per_second());
-        let millis = |rounds: &[Round], percent| {
-            median(rounds, |round| round.timings.percentile_millis(percent))
-        };
         for (system, rounds) in &self.rounds {
             let ratios = self.rounds.get(&System::Restate).map(|peer| {
                 format!(
@@ -50,8 +60,11 @@ impl Report {
                 });
                 (each >= 1.0).then(|| format!("{name} {each:.0}"))
             });
+            let figures = rounds[0].figures.iter().enumerate().map(|(at, (name, _))| {
+                format!("{:.1} {name}", median(rounds, |round| round.figures[at].1))
+            });
             println!(
-                "| {} | {} | {system} | {:.0} | {:.1} | {:.1} | {} | {:.0} | {} |",
+                "| {} | {} | {system} | {:.0} | {:.1} | {:.1} | {} | {:.0} | {} | {} |",
                 self.scenario,
                 self.clients,
                 rate(rounds),
@@ -60,9 +73,18 @@ impl Report {
                 ratios.unwrap_or_default(),
                 rounds.iter().map(|round| round.megabytes).fold(0.0, f64::max),
                 cpu.collect::<Vec<_>>().join(", "),
+                figures.collect::<Vec<_>>().join(", "),
             );
         }
     }
+}
+
+fn rate(rounds: &[Round]) -> f64 {
+    median(rounds, |round| round.timings.per_second())
+}
+
+fn millis(rounds: &[Round], percent: usize) -> f64 {
+    median(rounds, |round| round.timings.percentile_millis(percent))
 }
 
 fn median(rounds: &[Round], figure: impl Fn(&Round) -> f64) -> f64 {

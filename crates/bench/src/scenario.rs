@@ -1,20 +1,37 @@
 //! What one operation of each scenario is. Each checks its answers, so a failure is never counted.
 
-use std::fmt;
+use std::{fmt, time::Duration};
 
-use anyhow::{Context, Result, ensure};
-use bytes::Bytes;
-use clap::ValueEnum;
-use deuce_testkit::{Client, PASSWORD, day, text};
-use hyper::Method;
-use serde_json::{Value, json};
+use anyhow::{Context, Result, bail};
+use clap::{Args, ValueEnum};
+use deuce_testkit::{PASSWORD, day, text};
+use serde_json::json;
 use uuid::Uuid;
 
 use crate::{
+    api::{Api, request_path},
+    audience::Audience,
     connection::Connection,
-    import,
+    import::{self, MemberList},
+    load::{Figures, Timings, drive},
+    pool::Pool,
     world::{World, hours},
 };
+
+const CLIENTS_SIGNING_IN: usize = 64;
+
+#[derive(Args)]
+pub struct Sizes {
+    /// How many requests wait in `crowded-match`
+    #[arg(long, default_value_t = 10_000)]
+    pool: usize,
+    /// How many streams are open in `post-beside-subscribers`
+    #[arg(long, default_value_t = 5_000)]
+    subscribers: usize,
+    /// How many members `import-federation` brings
+    #[arg(long, default_value_t = 100_000)]
+    import_rows: usize,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Scenario {
@@ -22,10 +39,16 @@ pub enum Scenario {
     Post,
     /// The same with an Idempotency-Key
     PostWithKey,
+    /// Post alone, and then while 64 more clients sign in
+    PostBesideLogins,
+    /// Post alone, and then while every member, in clubs of 100, follows the events
+    PostBesideSubscribers,
     /// Post, then accept, with a fee split between two wallets
     Accept,
     /// Two members post with autoMatch, and are matched, booked and charged
     AutoMatch,
+    /// The same and a cancel, on a day of one club on which other requests wait that fit nobody
+    CrowdedMatch,
     /// Book a court directly for two, with fees
     Book,
     /// Book, then cancel with a refund
@@ -48,7 +71,7 @@ pub enum Scenario {
     Statement,
     /// Import a list of 600 members with balances into a new club
     ImportClub,
-    /// The same with 100,000
+    /// The same with 100,000, on a fresh server, while one client goes on with ordinary calls
     ImportFederation,
 }
 
@@ -57,7 +80,10 @@ impl Scenario {
         match self {
             Self::Rush => &[500],
             Self::HotWallet => &[1, 64],
-            Self::Login => &[1, 16],
+            Self::Login
+            | Self::CrowdedMatch
+            | Self::PostBesideLogins
+            | Self::PostBesideSubscribers => &[1, 16],
             Self::ImportClub | Self::ImportFederation => &[1],
             _ => &[1, 256],
         }
@@ -67,10 +93,57 @@ impl Scenario {
         matches!(self, Self::Rush | Self::ImportClub | Self::ImportFederation)
     }
 
-    pub async fn prepare(self, world: &mut World, clients: usize) {
+    pub async fn prepare(self, world: &mut World, clients: usize, sizes: &Sizes) -> Result<()> {
         world.keep_signed_in().await;
-        if self == Self::Rush {
-            world.prepare_rush(clients).await;
+        match self {
+            Self::Rush => world.prepare_rush(clients).await,
+            Self::CrowdedMatch if world.pool.is_none() => {
+                world.pool = Some(Pool::fill(&world.operator, &world.mint, sizes.pool).await?);
+            }
+            Self::PostBesideSubscribers if world.audience.is_none() => {
+                let audience = Audience::enrol(&world.operator, &world.mint, sizes.subscribers);
+                world.audience = Some(audience.await?);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub async fn round(
+        self,
+        world: &World,
+        clients: usize,
+        length: Duration,
+        sizes: &Sizes,
+    ) -> Result<(Timings, Figures)> {
+        let repeat = async |scenario: Self, clients, length| {
+            drive(&world.operator.url, clients, length, async |connection, client| {
+                scenario.run(world, connection, client).await
+            })
+            .await
+        };
+        match self {
+            Self::PostBesideLogins => {
+                let alone = repeat(Self::Post, clients, length).await?;
+                let (logins, posts) = tokio::try_join!(
+                    repeat(Self::Login, CLIENTS_SIGNING_IN, length),
+                    repeat(Self::Post, clients, length),
+                )?;
+                let mut figures = alone.as_baseline();
+                figures.push(("logins a second", logins.per_second()));
+                Ok((posts, figures))
+            }
+            Self::PostBesideSubscribers => {
+                let audience = world.audience.as_ref().context("nobody is there to subscribe")?;
+                audience.round(clients, length).await
+            }
+            Self::ImportFederation => import::beside_other_calls(world, sizes.import_rows).await,
+            Self::CrowdedMatch => {
+                let figures = world.pool.iter().flat_map(Pool::figures).collect();
+                Ok((repeat(self, clients, length).await?, figures))
+            }
+            _ if self.is_one_burst() => Ok((repeat(self, clients, Duration::ZERO).await?, vec![])),
+            _ => Ok((repeat(self, clients, length).await?, vec![])),
         }
     }
 
@@ -80,10 +153,8 @@ impl Scenario {
         connection: &mut Connection,
         client: usize,
     ) -> Result<()> {
-        let mut api = Api {
-            connection,
-            key: (self == Self::PostWithKey).then(|| Uuid::new_v4().to_string()),
-        };
+        let mut api = Api::over(connection);
+        api.key = (self == Self::PostWithKey).then(|| Uuid::new_v4().to_string());
         let [anyone, clubmate] = world.random_pair();
         match self {
             Self::Post | Self::PostWithKey => {
@@ -92,25 +163,16 @@ impl Scenario {
             Self::Accept => {
                 let ([owner, partner], hour) = world.free_hour();
                 let request = api.saga(owner, "/partner-requests", hour, &["OPEN"]).await?;
-                let accept =
-                    format!("/partner-requests/{}/accept", text(&request["partnerRequestId"]));
+                let accept = request_path(&request, "/accept");
                 api.saga(partner, &accept, json!({}), &["ACCEPTED"]).await?;
             }
             Self::AutoMatch => {
-                let (pair, mut hour) = world.free_hour();
-                hour["autoMatch"] = true.into();
-                let mut request = Value::Null;
-                for player in pair {
-                    request = api
-                        .saga(
-                            player,
-                            "/partner-requests",
-                            hour.clone(),
-                            &["OPEN", "ACCEPT_PENDING", "ACCEPTED"],
-                        )
-                        .await?;
-                }
-                api.until_accepted(&pair[1], request).await?;
+                let (pair, hour) = world.free_hour();
+                api.match_up(pair, hour).await?;
+            }
+            Self::CrowdedMatch => {
+                let pool = world.pool.as_ref().context("the pool is not prepared")?;
+                pool.match_and_cancel(&mut api, client).await?;
             }
             Self::Book | Self::Cancel => {
                 let ([owner, partner], mut hour) = world.free_hour();
@@ -162,8 +224,10 @@ impl Scenario {
                 api.get(&world.pairs[0][0], &path).await?;
             }
             Self::Statement => api.get(anyone, &format!("/wallets/{}/entries", anyone.id)).await?,
-            Self::ImportClub => import::member_list(&world.operator, 600).await?,
-            Self::ImportFederation => import::member_list(&world.operator, 100_000).await?,
+            Self::ImportClub => MemberList::new(&world.operator, 600).await.import().await?,
+            Self::ImportFederation | Self::PostBesideLogins | Self::PostBesideSubscribers => {
+                bail!("{self} is a whole round, not one operation")
+            }
             Self::Login => {
                 api.post(
                     anyone,
@@ -180,71 +244,5 @@ impl Scenario {
 impl fmt::Display for Scenario {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(self.to_possible_value().unwrap_or_default().get_name())
-    }
-}
-
-struct Api<'a> {
-    connection: &'a mut Connection,
-    key: Option<String>,
-}
-
-impl Api<'_> {
-    async fn send(
-        &mut self,
-        caller: &Client,
-        method: Method,
-        path: &str,
-        body: Option<Value>,
-    ) -> Result<Bytes> {
-        let bearer = format!("Bearer {}", caller.token.as_deref().unwrap_or_default());
-        let key = self.key.as_deref().map(|key| ("idempotency-key", key));
-        let headers: Vec<_> = [("authorization", &*bearer)].into_iter().chain(key).collect();
-        self.connection.send(method, &format!("/api/v1{path}"), &headers, body).await
-    }
-
-    async fn call(
-        &mut self,
-        caller: &Client,
-        method: Method,
-        path: &str,
-        body: Option<Value>,
-    ) -> Result<Value> {
-        Ok(serde_json::from_slice(&self.send(caller, method, path, body).await?)?)
-    }
-
-    /// Does not parse the answer, which would cost the client more than the server.
-    async fn get(&mut self, caller: &Client, path: &str) -> Result<()> {
-        self.send(caller, Method::GET, path, None).await.map(drop)
-    }
-
-    async fn post(&mut self, caller: &Client, path: &str, body: Value) -> Result<Value> {
-        self.call(caller, Method::POST, path, Some(body)).await
-    }
-
-    async fn saga(
-        &mut self,
-        caller: &Client,
-        path: &str,
-        body: Value,
-        ends: &[&str],
-    ) -> Result<Value> {
-        let answer = self.post(caller, path, body).await?;
-        ensure!(
-            ends.iter().any(|state| answer["state"] == *state),
-            "{path} did not end {ends:?}: {answer}"
-        );
-        Ok(answer)
-    }
-
-    async fn until_accepted(&mut self, caller: &Client, mut request: Value) -> Result<()> {
-        let path = format!("/partner-requests/{}", text(&request["partnerRequestId"]));
-        for pause in 0..200 {
-            if request["state"] == "ACCEPTED" {
-                return Ok(());
-            }
-            tokio::time::sleep(std::time::Duration::from_millis(pause)).await;
-            request = self.call(caller, Method::GET, &path, None).await?;
-        }
-        anyhow::bail!("a request was never matched: {request}")
     }
 }

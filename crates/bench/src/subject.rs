@@ -1,17 +1,18 @@
 //! A system under measurement, started with its default durability.
 
-use std::{fmt, time::Duration};
+use std::{fmt, path::Path, time::Duration};
 
 use anyhow::Result;
 use clap::ValueEnum;
-use deuce_testkit::{Processes, cluster_flags};
+use deuce_testkit::{Processes, cluster_flags, text};
 
 use crate::{
     Options, cpu,
     load::drive,
+    mint::Mint,
     report::Round,
     restate::{self, Restate},
-    scenario::Scenario,
+    scenario::{Scenario, Sizes},
     world::World,
 };
 
@@ -44,7 +45,7 @@ pub struct Subject {
 }
 
 enum Running {
-    Deuce { deployment: Processes, world: Box<World> },
+    Deuce { _deployment: Processes, world: Box<World> },
     Restate(Restate),
 }
 
@@ -54,8 +55,9 @@ impl Subject {
             System::Embedded => Processes::single(&options.binary, vec![]).await,
             System::Cluster => Processes::single(&options.binary, cluster_flags()).await,
             System::Separate => {
-                Processes::separate(&options.binary, cluster_flags(), &deuce::services::names(), 1)
-                    .await
+                let names = service_names(&options.binary).await;
+                let names: Vec<_> = names.iter().map(String::as_str).collect();
+                Processes::separate(&options.binary, cluster_flags(), &names, 1).await
             }
             System::Restate => {
                 let restate = Restate::start(&options.restate).await?;
@@ -85,8 +87,14 @@ impl Subject {
             .filter(|_| system != System::Embedded)
             .filter_map(pid_of)
             .collect();
-        let world = Box::new(World::found(deployment.operator().await).await);
-        Ok(Self { system, running: Running::Deuce { deployment, world }, own, servers })
+        let world =
+            Box::new(World::found(deployment.operator().await, Mint::of(&deployment)?).await);
+        Ok(Self {
+            system,
+            running: Running::Deuce { _deployment: deployment, world },
+            own,
+            servers,
+        })
     }
 
     pub fn can_run(&self, scenario: Scenario) -> bool {
@@ -98,27 +106,24 @@ impl Subject {
         scenario: Scenario,
         clients: usize,
         length: Duration,
+        sizes: &Sizes,
     ) -> Result<Round> {
         if let Running::Deuce { world, .. } = &mut self.running {
-            scenario.prepare(world, clients).await;
+            scenario.prepare(world, clients, sizes).await?;
         }
-        let before = self.cpu();
-        let timings = match &self.running {
-            Running::Deuce { deployment, world } => {
-                let length = if scenario.is_one_burst() { Duration::ZERO } else { length };
-                drive(deployment.url(), clients, length, async |connection, client| {
-                    scenario.run(world, connection, client).await
-                })
-                .await?
-            }
+        let (before, peak_before) = (self.cpu(), self.memory(cpu::peak_megabytes));
+        let (timings, mut figures) = match &self.running {
+            Running::Deuce { world, .. } => scenario.round(world, clients, length, sizes).await?,
             Running::Restate(peer) => {
-                drive(&peer.url, clients, length, async |connection, _| {
-                    restate::run_saga(connection).await
-                })
-                .await?
+                let saga = async |connection: &mut _, _| restate::run_saga(connection).await;
+                (drive(&peer.url, clients, length, saga).await?, vec![])
             }
         };
-        let megabytes = self.own.iter().map(|(_, pid)| cpu::resident_megabytes(*pid)).sum();
+        if scenario == Scenario::ImportFederation {
+            figures.push(("MB peak before", peak_before));
+            figures.push(("MB peak", self.memory(cpu::peak_megabytes)));
+        }
+        let megabytes = self.memory(cpu::resident_megabytes);
         // Counted after the rest, so that work which trails the answers is counted too.
         tokio::time::sleep(REST).await;
         let cpu = self
@@ -126,7 +131,11 @@ impl Subject {
             .into_iter()
             .zip(before)
             .map(|((name, after), (_, before))| (name, after.saturating_sub(before)));
-        Ok(Round { timings, cpu: cpu.collect(), megabytes })
+        Ok(Round { timings, cpu: cpu.collect(), megabytes, figures })
+    }
+
+    fn memory(&self, megabytes: fn(u32) -> f64) -> f64 {
+        self.own.iter().map(|(_, pid)| megabytes(*pid)).sum()
     }
 
     fn cpu(&self) -> Vec<(String, Duration)> {
@@ -134,4 +143,11 @@ impl Subject {
             self.own.iter().chain(&self.servers).map(|(name, pid)| (name.clone(), cpu::time(*pid)));
         processes.chain([("clients".to_owned(), cpu::own_time())]).collect()
     }
+}
+
+/// Asks the binary, so that the benchmark builds without Deuce.
+async fn service_names(binary: &Path) -> Vec<String> {
+    let deployment = Processes::single(binary, vec![]).await;
+    let services = deployment.operator().await.items("/services").await;
+    services.iter().map(|service| text(&service["name"])).collect()
 }

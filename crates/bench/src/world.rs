@@ -8,20 +8,25 @@ use std::{
 use deuce_testkit::{Client, Club, OPERATOR_EMAIL, PASSWORD, Player, day, window};
 use serde_json::{Value, json};
 
+use crate::{audience::Audience, mint::Mint, pool::Pool};
+
 const CLUBS: usize = 8;
 const PAIRS_PER_CLUB: usize = 4;
 const PRICE_PER_HOUR: i64 = 1200;
-const FORTUNE: i64 = 10_000_000_000;
+pub const FORTUNE: i64 = 10_000_000_000;
 /// Open requests are for the days before this one, and bookings for those after.
 const FIRST_BOOKED_DAY: usize = 31;
 const RUSH_COURTS: usize = 10;
 
 pub struct World {
     pub operator: Client,
+    pub mint: Mint,
     pub clubs: Vec<Club>,
     /// Clubmates in twos.
     pub pairs: Vec<[Player; 2]>,
     pub rush: Option<Rush>,
+    pub pool: Option<Pool>,
+    pub audience: Option<Audience>,
     signed_in: Instant,
     days: Vec<String>,
     hours_handed_out: Cell<usize>,
@@ -35,7 +40,7 @@ pub struct Rush {
 }
 
 impl World {
-    pub async fn found(operator: Client) -> Self {
+    pub async fn found(operator: Client, mint: Mint) -> Self {
         let (signed_in, mut clubs, mut pairs) = (Instant::now(), vec![], vec![]);
         for _ in 0..CLUBS {
             let club = club_with_courts(&operator, PAIRS_PER_CLUB).await;
@@ -46,9 +51,12 @@ impl World {
         }
         Self {
             operator,
+            mint,
             clubs,
             pairs,
             rush: None,
+            pool: None,
+            audience: None,
             signed_in,
             days: (0..3650).map(day).collect(),
             hours_handed_out: Cell::new(0),
@@ -110,7 +118,7 @@ pub fn hours(date: &str, start: usize, end: usize) -> Value {
     window(date, &format!("{start:02}:00"), &format!("{end:02}:00"))
 }
 
-async fn club_with_courts(operator: &Client, courts: usize) -> Club {
+pub async fn club_with_courts(operator: &Client, courts: usize) -> Club {
     let club = Club::found(operator).await;
     operator.put(club.path("/rules"), json!({"advanceDays": 3650})).await.expect(200);
     for _ in 0..courts {
