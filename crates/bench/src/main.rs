@@ -2,6 +2,7 @@
 
 mod api;
 mod audience;
+mod ceiling;
 mod connection;
 mod cpu;
 mod enrol;

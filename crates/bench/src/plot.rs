@@ -2,20 +2,17 @@
 
 use std::path::Path;
 
-use anyhow::Result;
-use clap::ValueEnum;
+use anyhow::{Result, ensure};
 use plotters::prelude::*;
 
 use crate::subject::System;
 
-/// From Okabe and Ito's palette, which colour-blind readers can tell apart.
-const COLOURS: [RGBColor; 6] = [
-    RGBColor(0, 114, 178),
-    RGBColor(0, 158, 115),
-    RGBColor(230, 159, 0),
-    RGBColor(213, 94, 0),
-    RGBColor(86, 180, 233),
-    RGBColor(204, 121, 167),
+/// The colours are Okabe and Ito's, for colour-blind readers. A ceiling would dwarf the other lines.
+const LINES: [(System, RGBColor); 4] = [
+    (System::Embedded, RGBColor(0, 114, 178)),
+    (System::Cluster, RGBColor(0, 158, 115)),
+    (System::Separate, RGBColor(230, 159, 0)),
+    (System::Restate, RGBColor(204, 121, 167)),
 ];
 const FONT: (&str, u32) = ("sans-serif", 16);
 
@@ -26,6 +23,9 @@ pub struct Point {
 }
 
 pub fn draw(file: &Path, points: &[Point]) -> Result<()> {
+    let is_drawn = |point: &&Point| LINES.iter().any(|(system, _)| point.system == *system);
+    let points: Vec<_> = points.iter().filter(is_drawn).collect();
+    ensure!(!points.is_empty(), "a ceiling is not drawn, so there is nothing to plot");
     let fastest = points.iter().map(|point| point.per_second).fold(0.0, f64::max);
     let decades = || points.iter().map(|point| point.millis.log10());
     let bottom = 10_f64.powf(decades().fold(f64::MAX, f64::min).floor());
@@ -49,8 +49,8 @@ pub fn draw(file: &Path, points: &[Point]) -> Result<()> {
         .max_light_lines(0)
         .bold_line_style(BLACK.mix(0.1))
         .draw()?;
-    for (system, colour) in System::value_variants().iter().zip(COLOURS) {
-        let own = points.iter().filter(|point| point.system == *system);
+    for (system, colour) in LINES {
+        let own = points.iter().filter(|point| point.system == system);
         let line: Vec<_> = own.map(|point| (point.per_second, point.millis)).collect();
         if !line.is_empty() {
             let style = colour.filled().stroke_width(2);

@@ -63,6 +63,8 @@ impl Report {
             let figures = rounds[0].figures.iter().enumerate().map(|(at, (name, _))| {
                 format!("{:.1} {name}", median(rounds, |round| round.figures[at].1))
             });
+            let ceiling = system.ceiling().and_then(|ceiling| self.rounds.get(&ceiling));
+            let share = ceiling.map(|it| format!("{:.3} of the ceiling", rate(rounds) / rate(it)));
             println!(
                 "| {} | {} | {system} | {:.0} | {:.1} | {:.1} | {} | {:.0} | {} | {} |",
                 self.scenario,
@@ -73,7 +75,7 @@ impl Report {
                 ratios.unwrap_or_default(),
                 rounds.iter().map(|round| round.megabytes).fold(0.0, f64::max),
                 cpu.collect::<Vec<_>>().join(", "),
-                figures.collect::<Vec<_>>().join(", "),
+                figures.chain(share).collect::<Vec<_>>().join(", "),
             );
         }
     }

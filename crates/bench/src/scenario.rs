@@ -93,6 +93,14 @@ impl Scenario {
         matches!(self, Self::Rush | Self::ImportClub | Self::ImportFederation)
     }
 
+    /// Its round does more than the operations that it counts, so their CPU time is not known.
+    pub fn has_a_baseline(self) -> bool {
+        matches!(
+            self,
+            Self::PostBesideLogins | Self::PostBesideSubscribers | Self::ImportFederation
+        )
+    }
+
     pub async fn prepare(self, world: &mut World, clients: usize, sizes: &Sizes) -> Result<()> {
         world.keep_signed_in().await;
         match self {

@@ -7,7 +7,9 @@ use clap::ValueEnum;
 use deuce_testkit::{Processes, cluster_flags, text};
 
 use crate::{
-    Options, cpu,
+    Options,
+    ceiling::Ceiling,
+    cpu,
     load::drive,
     mint::Mint,
     report::Round,
@@ -29,6 +31,20 @@ pub enum System {
     Separate,
     /// The peer, for the `post` scenario only
     Restate,
+    /// SQLite's raw rate of appending and tailing, over three events, for `post` only
+    EmbeddedCeiling,
+    /// The same through MongoDB and Redis
+    ClusterCeiling,
+}
+
+impl System {
+    pub fn ceiling(self) -> Option<Self> {
+        match self {
+            Self::Embedded => Some(Self::EmbeddedCeiling),
+            Self::Cluster | Self::Separate => Some(Self::ClusterCeiling),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for System {
@@ -45,37 +61,48 @@ pub struct Subject {
 }
 
 enum Running {
-    Deuce { _deployment: Processes, world: Box<World> },
+    Deuce { deployment: Processes, world: Box<World> },
     Restate(Restate),
+    Ceiling(Ceiling),
+}
+
+impl Running {
+    async fn deuce(deployment: Processes) -> Result<Self> {
+        let world = World::found(deployment.operator().await, Mint::of(&deployment)?).await;
+        Ok(Self::Deuce { deployment, world: Box::new(world) })
+    }
+
+    fn processes(&self) -> Vec<(String, u32)> {
+        match self {
+            Self::Deuce { deployment, .. } => {
+                deployment.all.iter().map(|process| (process.name.clone(), process.id())).collect()
+            }
+            Self::Restate(peer) => {
+                peer.processes.iter().map(|(name, child)| (name.to_string(), child.id())).collect()
+            }
+            Self::Ceiling(_) => vec![],
+        }
+    }
 }
 
 impl Subject {
     pub async fn start(system: System, options: &Options) -> Result<Self> {
-        let deployment = match system {
-            System::Embedded => Processes::single(&options.binary, vec![]).await,
-            System::Cluster => Processes::single(&options.binary, cluster_flags()).await,
+        let binary = &options.binary;
+        let running = match system {
+            System::Embedded => Running::deuce(Processes::single(binary, vec![]).await).await?,
+            System::Cluster => {
+                Running::deuce(Processes::single(binary, cluster_flags()).await).await?
+            }
             System::Separate => {
-                let names = service_names(&options.binary).await;
+                let names = service_names(binary).await;
                 let names: Vec<_> = names.iter().map(String::as_str).collect();
-                Processes::separate(&options.binary, cluster_flags(), &names, 1).await
+                Running::deuce(Processes::separate(binary, cluster_flags(), &names, 1).await)
+                    .await?
             }
-            System::Restate => {
-                let restate = Restate::start(&options.restate).await?;
-                let own = restate
-                    .processes
-                    .iter()
-                    .map(|(name, child)| (name.to_string(), child.id()))
-                    .collect();
-                return Ok(Self {
-                    system,
-                    running: Running::Restate(restate),
-                    own,
-                    servers: vec![],
-                });
-            }
+            System::Restate => Running::Restate(Restate::start(&options.restate).await?),
+            System::EmbeddedCeiling => Running::Ceiling(Ceiling::embedded()),
+            System::ClusterCeiling => Running::Ceiling(Ceiling::cluster()),
         };
-        let own =
-            deployment.all.iter().map(|process| (process.name.clone(), process.id())).collect();
         let pid_of = |name: &str| {
             let file =
                 std::fs::read_to_string(options.servers_dir.as_ref()?.join(format!("{name}.pid")))
@@ -84,21 +111,16 @@ impl Subject {
         };
         let servers = ["mongodb", "redis", "postgres"]
             .into_iter()
-            .filter(|_| system != System::Embedded)
+            .filter(|_| {
+                matches!(system, System::Cluster | System::Separate | System::ClusterCeiling)
+            })
             .filter_map(pid_of)
             .collect();
-        let world =
-            Box::new(World::found(deployment.operator().await, Mint::of(&deployment)?).await);
-        Ok(Self {
-            system,
-            running: Running::Deuce { _deployment: deployment, world },
-            own,
-            servers,
-        })
+        Ok(Self { system, own: running.processes(), running, servers })
     }
 
     pub fn can_run(&self, scenario: Scenario) -> bool {
-        self.system != System::Restate || scenario == Scenario::Post
+        matches!(self.running, Running::Deuce { .. }) || scenario == Scenario::Post
     }
 
     pub async fn run(
@@ -114,6 +136,7 @@ impl Subject {
         let (before, peak_before) = (self.cpu(), self.memory(cpu::peak_megabytes));
         let (timings, mut figures) = match &self.running {
             Running::Deuce { world, .. } => scenario.round(world, clients, length, sizes).await?,
+            Running::Ceiling(ceiling) => (ceiling.drive(clients, length).await?, vec![]),
             Running::Restate(peer) => {
                 let saga = async |connection: &mut _, _| restate::run_saga(connection).await;
                 (drive(&peer.url, clients, length, saga).await?, vec![])
@@ -131,6 +154,7 @@ impl Subject {
             .into_iter()
             .zip(before)
             .map(|((name, after), (_, before))| (name, after.saturating_sub(before)));
+        let cpu = cpu.filter(|_| !scenario.has_a_baseline());
         Ok(Round { timings, cpu: cpu.collect(), megabytes, figures })
     }
 
