@@ -62,7 +62,7 @@ pub fn draw(file: &Path, points: &[Point]) -> Result<()> {
     }
     chart
         .configure_series_labels()
-        .position(SeriesLabelPosition::UpperRight)
+        .position(SeriesLabelPosition::LowerRight)
         .label_font(FONT)
         .background_style(WHITE.mix(0.8))
         .draw()?;
