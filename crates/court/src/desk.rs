@@ -3,6 +3,7 @@
 
 use deuce_contracts::{BookingId, ClubId, MemberId, Reason, court::Booking, member::Club};
 use deuce_directory::{Directory, may_play};
+use deuce_kernel::Refusal;
 use deuce_runtime::{Context, Error, Outcome, Result, Service, as_answer};
 use futures::{future::try_join_all, try_join};
 use jiff::Timestamp;
