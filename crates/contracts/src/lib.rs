@@ -26,5 +26,6 @@ pub use time::{Day, Slot, TimeOfDay, Zone};
 
 #[doc(hidden)]
 pub mod macro_support {
+    pub use compact_str::CompactString;
     pub use uuid;
 }

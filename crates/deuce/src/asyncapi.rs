@@ -1,15 +1,24 @@
 //! `/q/asyncapi`: the streams and their events, as the blueprints publish them.
 
+use std::{
+    future::ready,
+    sync::{Arc, LazyLock},
+};
+
 use axum::{Router, body::Bytes, http::header::CONTENT_TYPE, routing::get};
 use deuce_kernel::{EventType, Topic};
 use deuce_runtime::Blueprint;
 use serde_json::{Value, json};
 
+use crate::services;
+
 const SCHEMAS: &str = "#/components/schemas/";
 
-pub fn routes(blueprints: &[Blueprint], namespace: &str) -> Router {
-    let json = Bytes::from(document(blueprints, namespace).to_string());
-    Router::new().route("/q/asyncapi", get(([(CONTENT_TYPE, "application/json")], json)))
+pub fn routes(namespace: String) -> Router {
+    let make = move || Bytes::from(document(&services::blueprints(), &namespace).to_string());
+    let json = Arc::new(LazyLock::new(make));
+    let answer = move || ready(([(CONTENT_TYPE, "application/json")], Bytes::clone(&json)));
+    Router::new().route("/q/asyncapi", get(answer))
 }
 
 fn document(blueprints: &[Blueprint], namespace: &str) -> Value {

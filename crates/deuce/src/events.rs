@@ -105,7 +105,7 @@ async fn print_saga(options: &Options, backend: &dyn Backend, saga: Uuid) -> Res
 
 impl Options {
     fn wants(&self, event: &Envelope) -> bool {
-        (self.types.is_empty() || self.types.contains(&event.name))
+        (self.types.is_empty() || self.types.iter().any(|name| *name == event.name))
             && (self.service.is_empty() || self.service.contains(&event.service()))
     }
 

@@ -10,5 +10,3 @@ CREATE TABLE directory_members (
     club_id TEXT,
     document TEXT NOT NULL
 );
-
-CREATE INDEX directory_members_by_club ON directory_members (club_id, id);

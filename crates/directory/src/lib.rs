@@ -37,7 +37,7 @@ fn member_row(_: &Envelope, event: MemberEvent) -> Vec<Row> {
 #[derive(Default)]
 struct Cached {
     clubs: Cache<ClubId, Option<Arc<Club>>, 2_000>,
-    members: Cache<MemberId, Option<Arc<Member>>, 20_000>,
+    members: Cache<MemberId, Option<Arc<Member>>, 8_000>,
 }
 
 /// The members and clubs, including every change that was answered before it was opened.

@@ -1,8 +1,11 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use axum::{Router, body::Bytes, http::header::CONTENT_TYPE, routing::get};
-use deuce_runtime::http::with_conventions;
+use axum::{
+    Router, body::Bytes, extract::State, http::header::CONTENT_TYPE, response::IntoResponse,
+    routing::get,
+};
+use deuce_runtime::{Error, http::with_conventions};
 use serde_json::{Value, json};
 use utoipa::openapi::{Info, OpenApi};
 use utoipa_swagger_ui::{Config, SwaggerUi};
@@ -32,15 +35,22 @@ pub fn merge(own: OpenApi, upstreams: &[Arc<Upstream>]) -> Result<OpenApi> {
     Ok(merged)
 }
 
-pub fn routes(api: &OpenApi) -> Result<Router<Gateway>> {
-    let mut document = serde_json::to_value(api)?;
-    mend_optional_parts(&mut document);
-    let json = Bytes::from(document.to_string());
+pub fn routes() -> Router<Gateway> {
     // Without "none", Swagger UI would send the document's address to an outside validator.
     let swagger_ui =
         SwaggerUi::new("/q/swagger-ui").config(Config::from(OPENAPI_PATH).validator_url("none"));
-    Ok(Router::from(swagger_ui)
-        .route(OPENAPI_PATH, get(([(CONTENT_TYPE, "application/json")], json))))
+    Router::from(swagger_ui).route(OPENAPI_PATH, get(document))
+}
+
+/// Made when it is first asked for, since that takes megabytes which most servers never need.
+async fn document(State(gateway): State<Gateway>) -> deuce_runtime::Result<impl IntoResponse> {
+    let make = async || {
+        let mut document = serde_json::to_value(gateway.openapi().map_err(Error::internal)?)?;
+        mend_optional_parts(&mut document);
+        Ok::<_, Error>(Bytes::from(document.to_string()))
+    };
+    let json = gateway.openapi_json.get_or_try_init(make).await?;
+    Ok(([(CONTENT_TYPE, "application/json")], json.clone()))
 }
 
 /// utoipa describes a flattened `Option` as its fields or `null`, but the whole is never `null`:

@@ -26,6 +26,7 @@ use std::sync::Arc;
 
 use axum::{
     Router,
+    body::Bytes,
     extract::{Request, State},
     response::{IntoResponse, Response},
 };
@@ -39,6 +40,7 @@ pub use measure::measured;
 pub use metrics::open_metrics;
 pub use rate_limit::RateLimits;
 use tokens::Tokens;
+use tokio::sync::OnceCell;
 pub use upstream::{Location, Upstream};
 pub use upstreams::Upstreams;
 use utoipa::openapi::OpenApi;
@@ -50,6 +52,7 @@ pub struct Gateway {
     tokens: Arc<Tokens>,
     limits: Arc<RateLimits>,
     hub: Arc<live::Hub>,
+    openapi_json: Arc<OnceCell<Bytes>>,
 }
 
 impl Gateway {
@@ -59,22 +62,20 @@ impl Gateway {
             tokens: Arc::new(Tokens::new(keys)),
             limits: Arc::new(limits),
             hub: Arc::default(),
+            openapi_json: Arc::default(),
         }
     }
 
     /// The gateway's own routes and every service's, as one document.
-    pub fn openapi(&self) -> anyhow::Result<OpenApi> {
+    fn openapi(&self) -> anyhow::Result<OpenApi> {
         docs::merge(own_routes().into_openapi(), self.upstreams.all())
     }
 
-    pub fn router(&self) -> anyhow::Result<Router> {
-        let own = Router::from(own_routes())
-            .merge(health::routes())
-            .merge(docs::routes(&self.openapi()?)?);
-        Ok(own
-            .method_not_allowed_fallback(method_not_allowed)
+    pub fn router(&self) -> Router {
+        let own = Router::from(own_routes()).merge(health::routes()).merge(docs::routes());
+        own.method_not_allowed_fallback(method_not_allowed)
             .fallback(pass_on)
-            .with_state(self.clone()))
+            .with_state(self.clone())
     }
 }
 

@@ -9,7 +9,7 @@ use crate::ImportSaga;
 pub struct Settings {
     /// How many calls one step of a task has under way at once.
     pub concurrency: usize,
-    /// How many rows go into one call, up to 1,000.
+    /// How many rows go into one call, up to 1,000. Other callers may have to wait for one such.
     pub batch: usize,
     /// The sagas that no document may run.
     pub off: Vec<ImportSaga>,
@@ -17,7 +17,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { concurrency: 2, batch: 1_000, off: vec![] }
+        Self { concurrency: 2, batch: 250, off: vec![] }
     }
 }
 

@@ -1,5 +1,6 @@
 use std::{fmt, str::FromStr};
 
+use compact_str::CompactString;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -14,13 +15,13 @@ const SOURCE_PREFIX: &str = "/deuce/";
 pub struct Envelope {
     specversion: SpecVersion,
     pub id: Uuid,
-    source: String,
+    source: CompactString,
     #[serde(rename = "type")]
-    pub name: String,
+    pub name: CompactString,
     pub subject: String,
     pub time: Timestamp,
     #[serde(rename = "aggregatetype")]
-    pub aggregate: String,
+    pub aggregate: CompactString,
     /// Counts the aggregate's events, from 1.
     #[serde(rename = "aggregateversion")]
     pub version: u64,
@@ -62,11 +63,11 @@ impl Envelope {
         Self {
             specversion: SpecVersion::One,
             id,
-            source: [SOURCE_PREFIX, E::TOPIC.service].concat(),
-            name: event.name().to_owned(),
+            source: CompactString::const_new(SOURCE_PREFIX) + E::TOPIC.service,
+            name: CompactString::const_new(event.name()),
             subject: subject.to_owned(),
             time,
-            aggregate: E::TOPIC.aggregate.to_owned(),
+            aggregate: CompactString::const_new(E::TOPIC.aggregate),
             version,
             schema_version: E::SCHEMA_VERSION,
             correlation_id: cause.correlation_id,
@@ -117,13 +118,14 @@ impl TraceParent {
 
 impl fmt::Display for TraceParent {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "00-{:032x}-{:016x}-0{}", self.trace_id, self.span_id, u8::from(self.sampled))
+        let trace_id = Uuid::from_u128(self.trace_id).simple();
+        write!(f, "00-{trace_id}-{:016x}-0{}", self.span_id, u8::from(self.sampled))
     }
 }
 
 impl Serialize for TraceParent {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.to_string())
+        serializer.collect_str(self)
     }
 }
 

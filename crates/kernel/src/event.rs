@@ -51,7 +51,7 @@ pub fn decode_payload<E: Event, T: DeserializeOwned>(
 ) -> Result<T, DecodeError> {
     let (found, known) = (envelope.schema_version, E::SCHEMA_VERSION);
     if found > known {
-        return Err(DecodeError::NewerSchema { name: envelope.name.clone(), found, known });
+        return Err(DecodeError::NewerSchema { name: envelope.name.to_string(), found, known });
     }
     if found == known {
         return Ok(serde_json::from_str(envelope.data.get())?);

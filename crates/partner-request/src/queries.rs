@@ -29,7 +29,7 @@ const ONE_STRETCH: &str = "ORDER BY sort_key LIMIT 200";
 struct Cached {
     rules: Cache<ClubId, Rules, 2_000>,
     /// By club, the sort key before the stretch, and the last date.
-    open: Cache<(ClubId, String, Option<Day>), Arc<Vec<Owned>>, 256>,
+    open: Cache<(ClubId, String, Option<Day>), Arc<Vec<Owned>>, 128>,
 }
 
 /// A request with its owner as they are now.

@@ -4,34 +4,44 @@
 use std::{
     collections::HashMap,
     hash::{BuildHasher, RandomState},
-    sync::Arc,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU64, Ordering::SeqCst},
+    },
 };
 
 use deuce_kernel::Envelope;
 use parking_lot::Mutex;
-use tokio::sync::watch;
+use tokio::sync::Notify;
 
 #[derive(Default)]
 pub(crate) struct Feed {
     hasher: RandomState,
-    watched: Mutex<HashMap<u64, watch::Sender<u64>>>,
+    watched: Mutex<HashMap<u64, Weak<Watch>>>,
 }
 
 impl Feed {
-    pub fn watch(self: &Arc<Self>, aggregate: &str, subject: &str) -> Watch {
+    pub fn watch(self: &Arc<Self>, aggregate: &str, subject: &str) -> Arc<Watch> {
         let key = self.hasher.hash_one((aggregate, subject));
-        let versions = self.watched.lock().entry(key).or_default().subscribe();
-        Watch { feed: self.clone(), key, versions: Some(versions) }
+        let mut watched = self.watched.lock();
+        let shared = watched.entry(key).or_default();
+        shared.upgrade().unwrap_or_else(|| {
+            let watch = Watch { feed: self.clone(), key, seen: 0.into(), moved: Notify::new() };
+            let watch = Arc::new(watch);
+            *shared = Arc::downgrade(&watch);
+            watch
+        })
     }
 
     pub fn announce(&self, events: &[Arc<Envelope>]) {
-        let watched = self.watched.lock();
         // Newest first, so that a burst on one aggregate wakes its watchers once.
         for event in events.iter().rev() {
             let key = self.hasher.hash_one((&*event.aggregate, &*event.subject));
-            if let Some(versions) = watched.get(&key).filter(|seen| *seen.borrow() < event.version)
-            {
-                versions.send_replace(event.version);
+            let Some(watch) = self.watched.lock().get(&key).and_then(Weak::upgrade) else {
+                continue;
+            };
+            if watch.seen.fetch_max(event.version, SeqCst) < event.version {
+                watch.moved.notify_waiters();
             }
         }
     }
@@ -41,29 +51,28 @@ impl Feed {
 pub(crate) struct Watch {
     feed: Arc<Feed>,
     key: u64,
-    /// Only `None` while being dropped, which must happen under the feed's lock.
-    versions: Option<watch::Receiver<u64>>,
+    seen: AtomicU64,
+    moved: Notify,
 }
 
 impl Watch {
     /// Waits for this version or a later one, and says which it was.
-    pub async fn reach(&mut self, version: u64) -> u64 {
-        let versions = self.versions.as_mut().expect("present until dropped");
-        *versions.wait_for(|seen| *seen >= version).await.expect("the feed keeps what is watched")
-    }
-}
-
-impl Clone for Watch {
-    fn clone(&self) -> Self {
-        Self { feed: self.feed.clone(), key: self.key, versions: self.versions.clone() }
+    pub async fn reach(&self, version: u64) -> u64 {
+        loop {
+            let (moved, seen) = (self.moved.notified(), self.seen.load(SeqCst));
+            if seen >= version {
+                return seen;
+            }
+            moved.await;
+        }
     }
 }
 
 impl Drop for Watch {
     fn drop(&mut self) {
         let mut watched = self.feed.watched.lock();
-        self.versions = None;
-        if watched.get(&self.key).is_some_and(watch::Sender::is_closed) {
+        // A new watch may have taken this one's place.
+        if watched.get(&self.key).is_some_and(|watch| watch.strong_count() == 0) {
             watched.remove(&self.key);
         }
     }

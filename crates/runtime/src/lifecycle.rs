@@ -126,6 +126,9 @@ impl Service {
 
     /// A request that comes just before the service has started waits for it.
     pub(crate) async fn started_soon(&self) -> Result<()> {
+        if let Some(outcome) = &*self.lifecycle().started.borrow() {
+            return outcome.clone();
+        }
         let starting = |_| Error::unavailable(self.name(), "it is starting");
         timeout(PING_PATIENCE, self.started()).await.map_err(starting)?
     }

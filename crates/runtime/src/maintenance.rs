@@ -71,7 +71,7 @@ impl Codec {
 impl Blueprint {
     pub fn reread(&self, event: &Envelope) -> Result<Box<RawValue>, DecodeError> {
         let codec = self.codecs.iter().find(|codec| event.is_about(codec.topic));
-        (codec.ok_or_else(|| DecodeError::UnknownType(event.name.clone()))?.reread)(event)
+        (codec.ok_or_else(|| DecodeError::UnknownType(event.name.to_string()))?.reread)(event)
     }
 
     pub fn codecs(&self) -> &[Codec] {

@@ -17,7 +17,7 @@ pub struct Records {
     clock: Clock,
     get: Batcher<String, Option<Record>>,
     put: Batcher<Record, ()>,
-    insert: Batcher<Record, ()>,
+    insert: Batcher<Record, bool>,
     delete: Batcher<String, ()>,
 }
 
@@ -35,7 +35,7 @@ impl Records {
                 store.put_records(&records).await.map(|()| vec![(); records.len()])
             }),
             insert: batched(store, |store, records: Vec<Record>| async move {
-                store.insert_records(&records).await.map(|()| vec![(); records.len()])
+                store.insert_records(&records).await
             }),
             delete: batched(store, |store, keys: Vec<String>| async move {
                 store.delete_records(&keys).await.map(|()| vec![(); keys.len()])
@@ -68,7 +68,9 @@ impl Records {
 
     /// Takes a key unless it is taken. True if it now holds this very value.
     pub async fn claim(&self, record: Record) -> Result<bool> {
-        self.insert.call(record.clone()).await?;
+        if self.insert.call(record.clone()).await? {
+            return Ok(true);
+        }
         Ok(self.get.call(record.key).await?.is_some_and(|holder| holder.value == record.value))
     }
 

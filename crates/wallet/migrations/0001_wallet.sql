@@ -28,3 +28,6 @@ CREATE TABLE approvals (
 );
 
 CREATE INDEX approvals_by_club ON approvals (club_id, state, moment);
+
+-- For the list of a club's wallets.
+CREATE INDEX directory_members_by_club ON directory_members (club_id, id);

@@ -8,7 +8,7 @@ use deuce_runtime::{Context, Error, Outcome, Result, Service};
 use futures::future::try_join_all;
 use uuid::Uuid;
 
-use crate::domain::account::{Account, Command};
+use crate::domain::account::Account;
 
 /// The notes that go with one command.
 #[derive(Default)]
@@ -23,8 +23,13 @@ impl Notes {
     }
 
     /// Stores the notes, executes the command, and deletes them if no event came to name them.
-    pub async fn execute(self, context: &Context, command: Command) -> Result<Outcome<Account>> {
-        let (member_id, records) = (command.member_id, context.records());
+    pub async fn store_for(
+        self,
+        context: &Context,
+        member_id: MemberId,
+        command: impl Future<Output = Result<Outcome<Account>>>,
+    ) -> Result<Outcome<Account>> {
+        let records = context.records();
         let keys = || self.0.iter().map(|(id, note)| (key(member_id, *id), note));
         let outcome = async {
             if !self.0.is_empty() {
@@ -32,7 +37,7 @@ impl Notes {
                 // Checked after writing: an erasure that is not seen here will find the notes.
                 refuse_if_erased(context, member_id).await?;
             }
-            context.execute::<Account>(&member_id, command).await
+            command.await
         };
         let outcome = outcome.await;
         let unused = match &outcome {

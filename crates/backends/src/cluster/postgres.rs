@@ -7,11 +7,10 @@ use deuce_runtime::{
     ports::{Dependency, Migration, ReadModel},
 };
 use futures::future::BoxFuture;
-use serde::{Serialize, Serializer, ser::SerializeMap};
 use serde_json::Value;
 use sqlx::{
-    AssertSqlSafe, Column, ConnectOptions, PgPool, Row as _, TypeInfo,
-    postgres::{PgConnectOptions, PgPoolOptions, PgRow},
+    Arguments, AssertSqlSafe, Column, ConnectOptions, Encode, PgPool, Row as _, Type, TypeInfo,
+    postgres::{PgArguments, PgConnectOptions, PgPoolOptions, PgRow},
 };
 
 use crate::sql::{
@@ -152,35 +151,39 @@ impl ReadModel for Postgres {
         run(query.try_map(|row| values(&row)).fetch_all(&self.pool)).await
     }
 
-    /// One statement for all tables, with one parameter for each: a single round trip.
+    /// One statement for all tables, with an array for each column: a single round trip.
     async fn upsert(&self, rows: Vec<Row>) -> Result<()> {
-        let (mut steps, mut parameters) = (vec![], vec![]);
+        let (mut steps, mut arrays) = (vec![], PgArguments::default());
         for (rows, number) in by_table(&rows).zip(1..) {
-            let source =
-                format!("json_populate_recordset(NULL::{}, ${number}::json)", rows[0].table);
-            let upsert = upsert_newer(&rows[0], |columns| {
-                format!("SELECT {} FROM {source}", columns.join(", "))
-            });
+            let ids = Vec::from_iter(rows.iter().map(|row| &*row.id));
+            let versions = Vec::from_iter(rows.iter().map(|row| row.version as i64));
+            let mut sources = vec![unnested(&mut arrays, ids)?, unnested(&mut arrays, versions)?];
+            for column in 0..rows[0].columns.len() {
+                let values = || rows.iter().map(|row| &row.columns[column].1);
+                sources.push(match values().find(|value| !value.is_null()) {
+                    // Nothing tells its type.
+                    None => "NULL".to_owned(),
+                    Some(Value::String(_)) => {
+                        unnested(&mut arrays, Vec::from_iter(values().map(Value::as_str)))?
+                    }
+                    Some(_) => unnested(&mut arrays, Vec::from_iter(values().map(Value::as_i64)))?,
+                });
+            }
+            let upsert = upsert_newer(&rows[0], |_| format!("SELECT {}", sources.join(", ")));
             steps.push(format!("step{number} AS ({upsert})"));
-            parameters.push(serde_json::to_string(&rows.iter().map(JsonRow).collect::<Vec<_>>())?);
         }
-        let query = sqlx::query(AssertSqlSafe(format!("WITH {} SELECT 1", steps.join(", "))));
-        run(parameters.into_iter().fold(query, |query, json| query.bind(json)).execute(&self.pool))
-            .await
-            .map(drop)
+        let sql = AssertSqlSafe(format!("WITH {} SELECT 1", steps.join(", ")));
+        run(sqlx::query_with(sql, arrays).execute(&self.pool)).await.map(drop)
     }
 }
 
-struct JsonRow<'a>(&'a Row);
-
-impl Serialize for JsonRow<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut object = serializer.serialize_map(None)?;
-        object.serialize_entry("id", &self.0.id)?;
-        object.serialize_entry("version", &self.0.version)?;
-        self.0.columns.iter().try_for_each(|(name, value)| object.serialize_entry(name, value))?;
-        object.end()
-    }
+/// Adds an array, and gives the SQL that yields its items.
+fn unnested<'a>(
+    arrays: &mut PgArguments,
+    array: impl Encode<'a, sqlx::Postgres> + Type<sqlx::Postgres>,
+) -> Result<String> {
+    arrays.add(array).map_err(Error::internal)?;
+    Ok(format!("unnest(${})", arrays.len()))
 }
 
 fn values(row: &PgRow) -> sqlx::Result<Vec<Value>> {

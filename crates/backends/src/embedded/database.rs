@@ -14,6 +14,7 @@ use tokio::sync::{Semaphore, oneshot};
 
 const NAME: &str = "sqlite";
 const READERS: usize = 4;
+const CACHE_KIB: usize = 32 << 10;
 
 #[derive(Clone, Copy)]
 pub enum Durability {
@@ -66,9 +67,12 @@ impl Database {
             Durability::Rebuildable => "NORMAL",
         };
         let writer = connect(path).map_err(failure)?;
+        // The heap limit is for the whole process, so the busiest file gets most of the cache.
         let settings = format!(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = {synchronous}; \
-             PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 4000;"
+             PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 4000; \
+             PRAGMA cache_size = -{CACHE_KIB}; PRAGMA soft_heap_limit = {};",
+            CACHE_KIB << 10
         );
         writer.execute_batch(&settings).map_err(failure)?;
         let (writes, waiting) = mpsc::channel();

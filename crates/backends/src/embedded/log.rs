@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use deuce_kernel::Envelope;
 use deuce_runtime::{
     Result,
-    ports::{Head, Position, Tail},
+    ports::{Head, LARGEST_DELIVERY, Position, Tail},
 };
 use parking_lot::RwLock;
 use tokio::sync::watch;
@@ -14,15 +14,33 @@ use uuid::Uuid;
 
 use super::{database::Database, store::Tables};
 
-const EVENTS_IN_MEMORY: usize = 4096;
-const COMMITS_PER_READ: usize = 1000;
+const EVENTS_IN_MEMORY: usize = 6_000;
 const SHORT_WAIT: Duration = Duration::from_millis(200);
 
-#[derive(Clone)]
 pub struct Entry {
     pub position: Position,
     pub commit: Uuid,
     pub events: Vec<Arc<Envelope>>,
+}
+
+/// The events of consecutive commits, and the position and id of the last.
+pub struct Stretch {
+    pub events: Vec<Arc<Envelope>>,
+    pub end: (Position, Uuid),
+}
+
+impl Stretch {
+    fn of<'a>(
+        entries: impl Iterator<Item = &'a Entry>,
+        wants: impl Fn(&str) -> bool,
+    ) -> Option<Self> {
+        let (mut events, mut end) = (vec![], None);
+        for entry in entries {
+            events.extend(entry.events.iter().filter(|event| wants(&event.aggregate)).cloned());
+            end = Some((entry.position, entry.commit));
+        }
+        end.map(|end| Self { events, end })
+    }
 }
 
 pub struct Log {
@@ -60,9 +78,8 @@ impl Log {
         let mut recent = self.recent.write();
         for entry in entries {
             if let Some(event) = entry.events.first() {
-                Arc::make_mut(&mut recent.head)
-                    .latest
-                    .insert(event.aggregate.clone(), entry.position);
+                let head = Arc::make_mut(&mut recent.head);
+                head.latest.insert(event.aggregate.clone(), entry.position);
             }
             recent.weight += entry.events.len().max(1);
             recent.entries.push_back(entry);
@@ -78,22 +95,23 @@ impl Log {
     }
 
     /// The next commits, or none after a short wait.
-    pub async fn after(&self, position: Position) -> Result<Vec<Entry>> {
+    pub async fn after(
+        &self,
+        position: Position,
+        wants: impl Fn(&str) -> bool,
+    ) -> Result<Option<Stretch>> {
         let mut last = self.last.subscribe();
         if tokio::time::timeout(SHORT_WAIT, last.wait_for(|last| *last > position)).await.is_err() {
-            return Ok(vec![]);
+            return Ok(None);
         }
-        match self.remembered_after(position) {
-            Some(entries) => Ok(entries),
-            None => self.stored_after(position, COMMITS_PER_READ).await,
+        {
+            let Recent { after, entries, .. } = &*self.recent.read();
+            if position >= *after {
+                let first = entries.partition_point(|entry| entry.position <= position);
+                return Ok(Stretch::of(entries.range(first..).take(LARGEST_DELIVERY), wants));
+            }
         }
-    }
-
-    fn remembered_after(&self, position: Position) -> Option<Vec<Entry>> {
-        let recent = self.recent.read();
-        let first = recent.entries.partition_point(|entry| entry.position <= position);
-        let entries = recent.entries.range(first..).take(COMMITS_PER_READ);
-        (position >= recent.after).then(|| entries.cloned().collect())
+        Ok(Stretch::of(self.stored_after(position, LARGEST_DELIVERY).await?.iter(), wants))
     }
 
     pub async fn stored_after(&self, position: Position, limit: usize) -> Result<Vec<Entry>> {
@@ -109,9 +127,10 @@ impl Log {
     }
 }
 
-fn advance(after: &mut Position, entries: Vec<Entry>) -> Vec<Arc<Envelope>> {
-    *after = entries.last().map_or(*after, |entry| entry.position);
-    entries.into_iter().flat_map(|entry| entry.events).collect()
+fn advance(after: &mut Position, stretch: Option<Stretch>) -> Vec<Arc<Envelope>> {
+    let Some(Stretch { events, end }) = stretch else { return vec![] };
+    *after = end.0;
+    events
 }
 
 /// Follows what this process writes.
@@ -123,8 +142,8 @@ pub struct Following {
 #[async_trait]
 impl Tail for Following {
     async fn next(&mut self) -> Result<Vec<Arc<Envelope>>> {
-        let entries = self.log.after(self.after).await?;
-        Ok(advance(&mut self.after, entries))
+        let stretch = self.log.after(self.after, |_| true).await?;
+        Ok(advance(&mut self.after, stretch))
     }
 }
 
@@ -137,10 +156,10 @@ pub struct Polling {
 #[async_trait]
 impl Tail for Polling {
     async fn next(&mut self) -> Result<Vec<Arc<Envelope>>> {
-        let entries = self.log.stored_after(self.after, COMMITS_PER_READ).await?;
+        let entries = self.log.stored_after(self.after, LARGEST_DELIVERY).await?;
         if entries.is_empty() {
             tokio::time::sleep(SHORT_WAIT).await;
         }
-        Ok(advance(&mut self.after, entries))
+        Ok(advance(&mut self.after, Stretch::of(entries.iter(), |_| true)))
     }
 }

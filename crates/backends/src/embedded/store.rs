@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use async_trait::async_trait;
 use deuce_runtime::{
@@ -6,8 +6,11 @@ use deuce_runtime::{
     ports::{Commit, Dependency, EventStore, Position, Record, StreamPosition},
 };
 use jiff::Timestamp;
-use rusqlite::{Connection, OptionalExtension, Params, params, types::Type};
-use serde::de::DeserializeOwned;
+use rusqlite::{
+    Connection, OptionalExtension, Params, params,
+    types::{Type, ValueRef},
+};
+use serde::{Serialize, de::DeserializeOwned};
 use uuid::Uuid;
 
 use super::{
@@ -87,6 +90,12 @@ fn json<T: DeserializeOwned>(row: &rusqlite::Row, column: usize) -> rusqlite::Re
     serde_json::from_str(row.get_ref(column)?.as_str()?).map_err(|error| unreadable(column, error))
 }
 
+fn add_json(text: &mut Vec<u8>, value: &impl Serialize) -> Result<Range<usize>> {
+    let start = text.len();
+    serde_json::to_writer(&mut *text, value)?;
+    Ok(start..text.len())
+}
+
 fn unreadable(
     column: usize,
     error: impl std::error::Error + Send + Sync + 'static,
@@ -136,15 +145,16 @@ impl SqliteStore {
         Ok(self.0.events.read(all).await?.into_iter().flatten().collect())
     }
 
+    /// For each row, whether it changed anything.
     async fn write_each<P: Params + Send + 'static>(
         &self,
         template: &str,
         rows: Vec<P>,
-    ) -> Result<()> {
+    ) -> Result<Vec<bool>> {
         let sql = self.0.tables.sql(template);
         let all = move |connection: &Connection| {
             let mut statement = connection.prepare_cached(&sql)?;
-            rows.into_iter().try_for_each(|row| statement.execute(row).map(drop))
+            rows.into_iter().map(|row| Ok(statement.execute(row)? > 0)).collect()
         };
         self.0.events.write(all).await
     }
@@ -195,21 +205,16 @@ impl EventStore for SqliteStore {
     }
 
     async fn append(&self, commits: &[Commit]) -> Result<Vec<bool>> {
-        let mut rows = Vec::with_capacity(commits.len());
+        // All the batch's text goes to the writer's thread in one buffer.
+        let (mut text, mut rows) = (Vec::with_capacity(commits.len() << 10), vec![]);
         for commit in commits {
-            use serde_json::to_string;
             let json = [
-                to_string(&commit.events)?,
-                to_string(&commit.receipts)?,
-                to_string(&commit.keys)?,
+                add_json(&mut text, &commit.events)?,
+                add_json(&mut text, &commit.receipts)?,
+                add_json(&mut text, &commit.keys)?,
             ];
-            rows.push((
-                commit.position(),
-                commit.id,
-                json,
-                commit.keys.clone(),
-                commit.events.clone(),
-            ));
+            let (keys, events) = (commit.keys.clone(), commit.events.clone());
+            rows.push((commit.position(), commit.id, json, keys, events));
         }
         let log = self.0.clone();
         let tables = log.tables.clone();
@@ -223,6 +228,7 @@ impl EventStore for SqliteStore {
             let (mut stored, mut entries) = (vec![], vec![]);
             for (StreamPosition { stream, sequence }, id, json, keys, events) in rows {
                 let (sequence, id_text) = (sequence as i64, id.to_string());
+                let json = json.map(|part| ValueRef::Text(&text[part]));
                 if add_commit
                     .execute(params![stream, sequence, id_text, json[0], json[1], json[2]])?
                     == 0
@@ -322,9 +328,10 @@ impl EventStore for SqliteStore {
     async fn put_records(&self, records: &[Record]) -> Result<()> {
         self.write_each("INSERT OR REPLACE INTO @_records VALUES (?, ?, ?)", record_rows(records))
             .await
+            .map(drop)
     }
 
-    async fn insert_records(&self, records: &[Record]) -> Result<()> {
+    async fn insert_records(&self, records: &[Record]) -> Result<Vec<bool>> {
         self.write_each("INSERT OR IGNORE INTO @_records VALUES (?, ?, ?)", record_rows(records))
             .await
     }
@@ -335,10 +342,12 @@ impl EventStore for SqliteStore {
             keys.iter().map(|key| [key.clone()]).collect(),
         )
         .await
+        .map(drop)
     }
 
     async fn delete_expired_records(&self, now: Timestamp) -> Result<()> {
         self.write_each("DELETE FROM @_records WHERE expires_at <= ?", vec![[now.as_millisecond()]])
             .await
+            .map(drop)
     }
 }

@@ -16,7 +16,7 @@ use uuid::Uuid;
 use super::{
     Logs,
     database::{Database, Durability},
-    log::Log,
+    log::{Log, Stretch},
 };
 
 /// What was handled since the last save is handled again after a restart, which is harmless.
@@ -132,20 +132,18 @@ impl LogSubscription {
 impl Subscription for LogSubscription {
     async fn next(&mut self) -> Result<Option<Delivery>> {
         self.save_if_due().await?;
-        let entries = self.log.after(self.delivered).await?;
-        let Some(end) = entries.last().map(|entry| (entry.position, entry.commit)) else {
+        let next = self.log.after(self.delivered, |aggregate| self.group.wants(aggregate));
+        let Some(Stretch { events, end }) = next.await? else {
             return Ok(None);
         };
         self.delivered = end.0;
         self.progress.lock().delivered.push_back((end, false));
 
-        let events = entries.into_iter().flat_map(|entry| entry.events);
         let progress = self.progress.clone();
         let acknowledge = async move {
             progress.lock().acknowledge(end.0);
             Ok(())
         };
-        let events = events.filter(|event| self.group.wants(&event.aggregate)).collect();
         Ok(Some(Delivery { events, acknowledge: acknowledge.boxed() }))
     }
 }

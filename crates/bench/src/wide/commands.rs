@@ -16,7 +16,7 @@ use super::Set;
 use crate::{cpu, world::hours};
 
 /// How long a server is left alone before it counts as idle.
-pub const IDLE: Duration = Duration::from_secs(1);
+pub const IDLE: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(2);
 
 struct Outcome {

@@ -14,7 +14,7 @@ use deuce_backends::Backend;
 use deuce_gateway::{Edge, EdgeLimits, TrustedProxies};
 use deuce_runtime::{Clock, Service, ports::Api};
 use futures::future::{join_all, try_join_all};
-use observers::{Observers, ending_streams};
+use observers::Observers;
 pub use options::Options;
 use tokio::{net::TcpListener, task::JoinHandle};
 use tokio_util::sync::CancellationToken;
@@ -61,7 +61,6 @@ impl Server {
 
         let observers = Observers::start(&options.observers, metrics).await?;
         let draining = CancellationToken::new();
-        let router = ending_streams(router, draining.clone());
         let edge = Edge::new(router, limits, TrustedProxies(options.trusted_proxies.clone()));
         let http = tokio::spawn(edge.serve(listener, draining.clone().cancelled_owned()));
         Ok(Self { address, services, api, observers, draining, http, _backend: backend })

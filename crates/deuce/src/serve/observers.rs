@@ -1,17 +1,12 @@
-//! What watches a server from outside: Prometheus, a trace receiver, and clients that follow events.
+//! What watches a server from outside: Prometheus and a trace receiver.
 
 use std::net::SocketAddr;
 
 use anyhow::{Context, Result};
-use axum::{
-    Router, body::Body, extract::State, http::header::CONTENT_TYPE,
-    middleware::map_response_with_state, response::Response,
-};
+use axum::Router;
 use clap::Args;
-use deuce_runtime::observe::EVENT_STREAM;
-use futures::StreamExt;
 use tokio::net::TcpListener;
-use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::otlp::{self, Exporter};
 
@@ -48,21 +43,4 @@ impl Observers {
             exporter.flush().await;
         }
     }
-}
-
-/// An event stream never ends by itself, and a graceful shutdown would wait for it.
-pub fn ending_streams(router: Router, draining: CancellationToken) -> Router {
-    router.layer(map_response_with_state(draining, end_when_draining))
-}
-
-async fn end_when_draining(
-    State(draining): State<CancellationToken>,
-    answer: Response,
-) -> Response {
-    if answer.headers().get(CONTENT_TYPE).is_none_or(|media_type| media_type != EVENT_STREAM) {
-        return answer;
-    }
-    answer.map(|body| {
-        Body::from_stream(body.into_data_stream().take_until(draining.cancelled_owned()))
-    })
 }

@@ -67,8 +67,8 @@ impl Wiring {
         let router = if options.runs(GATEWAY) {
             let limits = RateLimits::new(options.rate_limit == Switch::On);
             let gateway = Gateway::new(upstreams.clone(), SigningKeys::read(&keys)?, limits);
-            let streams = asyncapi::routes(&services::blueprints(), &options.storage.namespace);
-            let api = measured(gateway.router()?.merge(streams), upstreams);
+            let streams = asyncapi::routes(options.storage.namespace.clone());
+            let api = measured(gateway.router().merge(streams), upstreams);
             deuce_web::in_front_of(api, clock, options.public_url.as_ref().map(ToString::to_string))
         } else {
             behind_gateway(routers, secret)

@@ -133,7 +133,8 @@ async fn records_are_kept_listed_and_deleted(backend: Backend) {
     let expiring = Record { expires_at: Some(noon), ..record("b/1", 1) };
     store.put_records(&[record("a/1", 1), record("a/2", 1), expiring.clone()]).await.unwrap();
     store.put_records(&[record("a/1", 2)]).await.unwrap();
-    store.insert_records(&[record("a/2", 3), record("a/3", 3)]).await.unwrap();
+    let inserted = store.insert_records(&[record("a/2", 3), record("a/3", 3)]).await.unwrap();
+    assert_eq!(inserted, [false, true]);
 
     assert_eq!(
         store.list_records("a/", "", 9).await.unwrap(),

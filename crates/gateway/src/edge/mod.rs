@@ -7,15 +7,17 @@ use std::{convert::Infallible, net::SocketAddr, pin::pin, sync::Arc, time::Durat
 
 use axum::{
     Router,
+    body::Body,
     extract::{ConnectInfo, Request},
     http::{
         HeaderValue, StatusCode,
-        header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS},
+        header::{CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS},
     },
     response::Response,
     serve::Listener,
 };
-use deuce_runtime::http::Problem;
+use deuce_runtime::{http::Problem, observe::EVENT_STREAM};
+use futures::StreamExt;
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use intake::Intake;
@@ -76,12 +78,20 @@ pub struct Edge {
     limits: EdgeLimits,
     proxies: TrustedProxies,
     intake: Arc<Intake>,
+    draining: watch::Sender<bool>,
 }
 
 impl Edge {
     pub fn new(router: Router, limits: EdgeLimits, proxies: TrustedProxies) -> Self {
         // Without this, axum would build each handler's route anew for every request.
-        Self { router: router.with_state(()), limits, proxies, intake: Intake::new(limits) }
+        let router = router.with_state(());
+        Self {
+            router,
+            limits,
+            proxies,
+            intake: Intake::new(limits),
+            draining: watch::Sender::new(false),
+        }
     }
 
     /// Once `draining` ends, it takes no new connection and finishes the requests in hand.
@@ -93,22 +103,22 @@ impl Edge {
         SockRef::from(&listener).listen(BACKLOG)?;
         let places = Arc::new(Semaphore::new(self.limits.connections));
         let refusals = Arc::new(Semaphore::new(REFUSALS_AT_ONCE));
-        let (edge, open, mut draining) = (Arc::new(self), watch::Sender::new(()), pin!(draining));
+        let (edge, mut draining) = (Arc::new(self), pin!(draining));
         loop {
             let (stream, peer) = tokio::select! {
                 accepted = Listener::accept(&mut listener) => accepted,
                 () = &mut draining => break,
             };
             if let Ok(place) = places.clone().try_acquire_owned() {
-                let conversation = edge.clone().converse(stream, peer, open.subscribe());
+                let conversation = edge.clone().converse(stream, peer, edge.draining.subscribe());
                 tokio::spawn(async move { (conversation.await, place).0 });
             } else if let Ok(place) = refusals.clone().try_acquire_owned() {
                 tokio::spawn(async move { (turn_away(stream).await, place).0 });
             }
         }
         drop(listener);
-        open.send_replace(());
-        open.closed().await;
+        edge.draining.send_replace(true);
+        edge.draining.closed().await;
         Ok(())
     }
 
@@ -116,7 +126,7 @@ impl Edge {
         self: Arc<Self>,
         mut stream: TcpStream,
         peer: SocketAddr,
-        mut drain: watch::Receiver<()>,
+        mut drain: watch::Receiver<bool>,
     ) {
         stream.set_nodelay(true).ok();
         // Ends the connection of a client who has vanished or stopped reading.
@@ -157,7 +167,17 @@ impl Edge {
                 response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
             }
         }
-        Ok(response)
+        Ok(self.ended_by_draining(response))
+    }
+
+    /// An event stream never ends by itself, and a graceful shutdown would wait for it.
+    fn ended_by_draining(&self, answer: Response) -> Response {
+        if answer.headers().get(CONTENT_TYPE).is_none_or(|media_type| media_type != EVENT_STREAM) {
+            return answer;
+        }
+        let mut draining = self.draining.subscribe();
+        let draining = async move { draining.wait_for(|draining| *draining).await.map(drop) };
+        answer.map(|body| Body::from_stream(body.into_data_stream().take_until(draining)))
     }
 }
 

@@ -11,7 +11,11 @@ use deuce_kernel::{Aggregate, Cause, Event};
 use parking_lot::Mutex;
 use uuid::Uuid;
 
-use super::{Outcome, draft::Instruction, turns::Turns};
+use super::{
+    Outcome,
+    draft::Instruction,
+    turns::{Ask, Turns},
+};
 use crate::{Result, Service, feed::Watch, observe::trace};
 
 /// Longer than it takes to replace a dead relay, so that other services know of what was answered.
@@ -41,7 +45,10 @@ pub(crate) enum Key {
 impl Key {
     pub fn text(&self) -> String {
         match self {
-            Self::Message { event, reaction } => format!("{event}:{reaction}"),
+            Self::Message { event, reaction } => {
+                let mut buffer = Uuid::encode_buffer();
+                [&*event.hyphenated().encode_lower(&mut buffer), ":", &**reaction].concat()
+            }
             Self::Step { name } => format!("once/{name}"),
             Self::Request { digest, .. } => digest.clone(),
         }
@@ -60,13 +67,13 @@ impl Key {
 pub(crate) type Unpublished = Arc<Mutex<Vec<Publication>>>;
 
 /// A write is acknowledged once it is on the service's stream, where readers can wait for it.
-pub(crate) struct Publication(Watch, u64);
+pub(crate) struct Publication(Arc<Watch>, u64);
 
 impl Publication {
     /// Gives up in an outage. The write is durable, so the relay will get to it.
     pub async fn wait_for(all: impl IntoIterator<Item = Self>) {
         let published = async {
-            for Self(mut watch, version) in all {
+            for Self(watch, version) in all {
                 watch.reach(version).await;
             }
         };
@@ -147,7 +154,7 @@ impl Context {
             fingerprint: self.key.as_ref().and_then(Key::fingerprint).map(str::to_owned),
             expected: self.expected.clone(),
         };
-        let verdict = Turns::<A>::submit(&self.service, &subject, Some(instruction)).await?;
+        let verdict = Turns::<A>::submit(&self.service, &subject, Ask::Decide(instruction)).await?;
         if let (true, Some(Key::Request { replayed, .. })) = (verdict.replayed, &self.key) {
             replayed.store(true, Relaxed);
         }

@@ -38,6 +38,12 @@ pub struct Verdict<A: Aggregate, After = Versioned<A>> {
     pub replayed: bool,
 }
 
+impl<A: Aggregate, After> Verdict<A, After> {
+    pub fn read(after: After) -> Self {
+        Self { decision: Ok(vec![]), after, replayed: false }
+    }
+}
+
 pub struct Draft<'a, A: Aggregate> {
     subject: &'a str,
     now: Timestamp,
@@ -68,7 +74,7 @@ impl<'a, A: Aggregate> Draft<'a, A> {
         earlier: &[Arc<Commit>],
     ) -> Result<()> {
         let Some(instruction) = instruction else {
-            self.verdicts.push(Verdict { decision: Ok(vec![]), after: None, replayed: false });
+            self.verdicts.push(Verdict::read(None));
             return Ok(());
         };
         let commits = || earlier.iter().map(Arc::as_ref).chain([&self.commit]);

@@ -11,7 +11,7 @@ pub use context::Context;
 pub(crate) use context::{Key, Publication, Unpublished};
 use deuce_kernel::{Aggregate, Envelope};
 use stream::stream_name;
-use turns::Turns;
+use turns::{Ask, Turns};
 
 use crate::{Result, Service, feed::Watch, ports::StreamPosition};
 
@@ -30,20 +30,22 @@ pub struct Outcome<A: Aggregate> {
     pub events: Vec<A::Event>,
     /// The command had been handled before, and this is the outcome of that time.
     pub replayed: bool,
-    pub(crate) watch: Watch,
+    pub(crate) watch: Arc<Watch>,
 }
 
 impl Service {
     /// The aggregate as it is in the event store now.
     pub async fn load<A: Aggregate>(&self, id: &A::Id) -> Result<Versioned<A>> {
-        Turns::<A>::read(self, &id.to_string()).await
+        Ok(Turns::submit(self, &id.to_string(), Ask::Latest).await?.after)
     }
 
     /// The aggregate as it was at most a second ago, usually from memory. For advice, and for
     /// checks that are made again on [`load`](Self::load) before anything is refused.
     pub async fn load_recent<A: Aggregate>(&self, id: &A::Id) -> Result<Versioned<A>> {
-        let fresh = |_, age| age < Duration::from_secs(1);
-        Turns::<A>::read_unless_cached(self, &id.to_string(), fresh).await
+        match Turns::cached(self, &id.to_string()) {
+            Some((cached, age)) if age < Duration::from_secs(1) => Ok(cached),
+            _ => self.load(id).await,
+        }
     }
 
     pub(crate) async fn load_at_least<A: Aggregate>(
@@ -51,7 +53,11 @@ impl Service {
         id: &A::Id,
         version: u64,
     ) -> Result<Versioned<A>> {
-        Turns::<A>::read_unless_cached(self, &id.to_string(), |cached, _| cached >= version).await
+        let subject = id.to_string();
+        match Turns::cached(self, &subject) {
+            Some((cached, _)) if cached.version >= version => Ok(cached),
+            _ => Ok(Turns::submit(self, &subject, Ask::AtLeast(version)).await?.after),
+        }
     }
 
     /// Every event of one aggregate, oldest first.

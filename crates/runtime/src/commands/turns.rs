@@ -1,11 +1,17 @@
 //! Gives each aggregate one writer per process. Whatever queues up during a write is decided
 //! together in the next turn, so a hot aggregate gets faster under load, not slower.
 
-use std::{collections::HashMap, panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, HashMap},
+    panic::AssertUnwindSafe,
+    sync::Arc,
+    time::Duration,
+};
 
 use deuce_kernel::Aggregate;
 use futures::{FutureExt, future::try_join_all};
 use parking_lot::Mutex;
+use quick_cache::sync::Cache;
 use tokio::{sync::oneshot, time::Instant};
 
 use super::{
@@ -14,55 +20,56 @@ use super::{
     stream::{Stream, stream_name},
 };
 use crate::{
-    Error, Result, Service,
+    Error, Result, Service, cache_of_recent,
     ports::{Commit, StreamPosition},
 };
 
-const CACHED_AGGREGATES: usize = 10_000;
+const CACHED_AGGREGATES: usize = 4_000;
 const COMMANDS_PER_TURN: usize = 256;
 const ATTEMPTS_PER_TURN: u64 = 40;
 
-type Job<A> = (Option<Instruction<A>>, oneshot::Sender<Result<Verdict<A>>>);
+pub enum Ask<A: Aggregate> {
+    Decide(Instruction<A>),
+    Latest,
+    /// Memory will do if it has got to this version, as it may have once the turn in hand ends.
+    AtLeast(u64),
+}
+
+impl<A: Aggregate> Ask<A> {
+    fn instruction(&self) -> Option<&Instruction<A>> {
+        if let Self::Decide(instruction) = self { Some(instruction) } else { None }
+    }
+
+    fn is_met_by(&self, head: &Versioned<A>) -> bool {
+        matches!(self, Self::AtLeast(version) if head.version >= *version)
+    }
+}
+
+type Job<A> = (Ask<A>, oneshot::Sender<Result<Verdict<A>>>);
 
 pub struct Turns<A: Aggregate> {
     /// A subject is a key for as long as its task runs.
-    queues: Mutex<HashMap<String, Vec<Job<A>>>>,
+    queues: Mutex<HashMap<Arc<str>, Vec<Job<A>>>>,
     /// With the moment when it was last known to be current.
-    cache: quick_cache::sync::Cache<String, Arc<(Stream<A>, Instant)>>,
+    cache: Cache<Arc<str>, Arc<(Stream<A>, Instant)>>,
 }
 
 impl<A: Aggregate> Default for Turns<A> {
     fn default() -> Self {
-        Self { queues: Mutex::default(), cache: quick_cache::sync::Cache::new(CACHED_AGGREGATES) }
+        Self { queues: Mutex::default(), cache: cache_of_recent(CACHED_AGGREGATES) }
     }
 }
 
 impl<A: Aggregate> Turns<A> {
-    pub async fn read(service: &Service, subject: &str) -> Result<Versioned<A>> {
-        Ok(Self::submit(service, subject, None).await?.after)
+    /// What is in memory, and how long ago it was known to be current.
+    pub fn cached(service: &Service, subject: &str) -> Option<(Versioned<A>, Duration)> {
+        let cached = service.local::<Self>().cache.get(subject)?;
+        Some((cached.0.head.clone(), cached.1.elapsed()))
     }
 
-    /// `suffices` is given the cached version and its age.
-    pub async fn read_unless_cached(
-        service: &Service,
-        subject: &str,
-        suffices: impl Fn(u64, Duration) -> bool,
-    ) -> Result<Versioned<A>> {
-        match service.local::<Self>().cache.get(subject).as_deref() {
-            Some((stream, at)) if suffices(stream.head.version, at.elapsed()) => {
-                Ok(stream.head.clone())
-            }
-            _ => Self::read(service, subject).await,
-        }
-    }
-
-    pub async fn submit(
-        service: &Service,
-        subject: &str,
-        instruction: Option<Instruction<A>>,
-    ) -> Result<Verdict<A>> {
+    pub async fn submit(service: &Service, subject: &str, ask: Ask<A>) -> Result<Verdict<A>> {
         let (caller, verdict) = oneshot::channel();
-        service.local::<Self>().enqueue(service, subject, (instruction, caller));
+        service.local::<Self>().enqueue(service, subject, (ask, caller));
         verdict.await.map_err(|_| Error::internal("deciding a command panicked"))?
     }
 
@@ -71,18 +78,19 @@ impl<A: Aggregate> Turns<A> {
         if let Some(queue) = queues.get_mut(subject) {
             return queue.push(job);
         }
-        queues.insert(subject.to_owned(), vec![job]);
+        let subject = Arc::<str>::from(subject);
+        queues.insert(subject.clone(), vec![job]);
         drop(queues);
-        tokio::spawn(self.drain(service.clone(), subject.to_owned()));
+        tokio::spawn(self.drain(service.clone(), subject));
     }
 
-    async fn drain(self: Arc<Self>, service: Service, subject: String) {
+    async fn drain(self: Arc<Self>, service: Service, subject: Arc<str>) {
         while let Some(jobs) = self.next_jobs(&subject) {
-            let (instructions, callers): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
-            let turn = AssertUnwindSafe(self.turn(&service, &subject, &instructions));
-            match turn.catch_unwind().await {
+            let turn = AssertUnwindSafe(self.turn(&service, &subject, &jobs)).catch_unwind().await;
+            let callers = jobs.into_iter().map(|(_, caller)| caller);
+            match turn {
                 Ok(Ok(verdicts)) => {
-                    for (caller, verdict) in callers.into_iter().zip(verdicts) {
+                    for (caller, verdict) in callers.zip(verdicts) {
                         caller.send(Ok(verdict)).ok();
                     }
                 }
@@ -103,7 +111,8 @@ impl<A: Aggregate> Turns<A> {
             queues.remove(subject);
             return None;
         }
-        Some(queue.drain(..queue.len().min(COMMANDS_PER_TURN)).collect())
+        let later = queue.split_off(queue.len().min(COMMANDS_PER_TURN));
+        Some(std::mem::replace(queue, later))
     }
 
     /// Decides on what is in memory. The append proves that this was current; a turn that stores
@@ -111,24 +120,25 @@ impl<A: Aggregate> Turns<A> {
     async fn turn(
         &self,
         service: &Service,
-        subject: &str,
-        instructions: &[Option<Instruction<A>>],
+        subject: &Arc<str>,
+        jobs: &[Job<A>],
     ) -> Result<Vec<Verdict<A>>> {
         let (name, started) = (stream_name::<A>(subject), Instant::now());
-        let likely_new =
-            instructions.iter().all(|each| each.as_ref().is_some_and(|it| it.likely_new));
+        let instructions = || jobs.iter().map(|(ask, _)| ask.instruction());
+        let likely_new = instructions().all(|each| each.is_some_and(|it| it.likely_new));
         let (mut stream, mut current) = match self.cache.get(subject) {
+            Some(cached) if jobs.iter().all(|(ask, _)| ask.is_met_by(&cached.0.head)) => {
+                return Ok(jobs.iter().map(|_| Verdict::read(cached.0.head.clone())).collect());
+            }
             Some(cached) => (cached.0.clone(), false),
             None if likely_new => (Stream::default(), false),
             None => (Stream::load(service, &name).await?, true),
         };
         for attempt in 0..ATTEMPTS_PER_TURN {
-            let lookups =
-                instructions.iter().map(|each| earlier(service, &name, &stream, each.as_ref()));
-            let earlier = try_join_all(lookups).await?;
+            let earlier = earlier(service, &name, &stream, jobs).await?;
             let mut draft = Draft::new(subject, &stream, service.now());
-            for (instruction, earlier) in instructions.iter().zip(&earlier) {
-                draft.add(instruction.as_ref(), earlier)?;
+            for (at, instruction) in instructions().enumerate() {
+                draft.add(instruction, earlier.get(&at).map_or(&[], Vec::as_slice))?;
             }
             let has_anything_to_store = draft.has_anything_to_store();
             let (head, commit, verdicts) = draft.finish();
@@ -153,30 +163,36 @@ impl<A: Aggregate> Turns<A> {
                 current = true;
                 continue;
             }
-            self.cache.insert(subject.to_owned(), Arc::new((stream, started)));
+            self.cache.insert(subject.clone(), Arc::new((stream, started)));
             return Ok(verdicts);
         }
         Err(Error::unavailable(service.name(), format!("{name} is changing too fast")))
     }
 }
 
-/// The commits in which an instruction may already have been handled. One that is stored after
-/// this look makes the append fail, so nothing slips between.
+/// For each job that may have been handled already, by its place, the commits to look in. One
+/// that is stored after this look makes the append fail, so nothing slips between.
 async fn earlier<A: Aggregate>(
     service: &Service,
     name: &str,
     stream: &Stream<A>,
-    instruction: Option<&Instruction<A>>,
-) -> Result<Vec<Arc<Commit>>> {
-    let Some((instruction, key)) = instruction.and_then(|it| Some((it, it.key.as_ref()?))) else {
-        return Ok(vec![]);
-    };
-    if stream.handled.contains(key) {
-        let start = StreamPosition { stream: name.to_owned(), sequence: 0 };
-        Ok(service.journal().load.call(start).await?.into_iter().map(Arc::new).collect())
-    } else if instruction.key_is_indexed() {
-        service.journal().find.call(key.clone()).await
-    } else {
-        Ok(vec![])
+    jobs: &[Job<A>],
+) -> Result<BTreeMap<usize, Vec<Arc<Commit>>>> {
+    let mut lookups = vec![];
+    for (at, (ask, _)) in jobs.iter().enumerate() {
+        let Ask::Decide(instruction @ Instruction { key: Some(key), .. }) = ask else { continue };
+        let is_known = stream.handled.contains(key);
+        if is_known || instruction.key_is_indexed() {
+            lookups.push(async move {
+                let commits = if is_known {
+                    let start = StreamPosition { stream: name.to_owned(), sequence: 0 };
+                    service.journal().load.call(start).await?.into_iter().map(Arc::new).collect()
+                } else {
+                    service.journal().find.call(key.clone()).await?
+                };
+                Ok::<_, Error>((at, commits))
+            });
+        }
     }
+    Ok(try_join_all(lookups).await?.into_iter().collect())
 }

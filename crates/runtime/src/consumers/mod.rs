@@ -21,7 +21,7 @@ use crate::{
     commands::{Publication, Unpublished},
     observe::trace,
     outlast_outages,
-    ports::{Delivery, Group, Position},
+    ports::{Delivery, Group, LARGEST_DELIVERY, Position},
 };
 
 const UNACKNOWLEDGED_BATCHES: usize = 32;
@@ -92,6 +92,7 @@ impl Consumer {
                 }
             };
             pauses = Pauses::default();
+            let is_behind = events.len() > LARGEST_DELIVERY / 2;
             let unpublished = Unpublished::default();
             let failures = self.handle(&service, events, &unpublished).await;
 
@@ -108,7 +109,7 @@ impl Consumer {
                 drop(place);
                 Ok(())
             });
-            if let Some(linger) = self.handler.linger() {
+            if let Some(linger) = self.handler.linger().filter(|_| !is_behind) {
                 tokio::time::timeout(linger, self.hurry.notified()).await.ok();
             }
         }

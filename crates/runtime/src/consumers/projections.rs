@@ -48,7 +48,7 @@ impl Handler for Projections {
     /// No saga waits for a table. A larger batch takes fewer transactions, and writes a row that
     /// changes twice only once.
     fn linger(&self) -> Option<Duration> {
-        Some(Duration::from_millis(25))
+        Some(Duration::from_millis(100))
     }
 
     /// A row's version is its record of the message, so the two are written together.

@@ -27,7 +27,7 @@ impl Call {
         outcome: Outcome<A>,
         ended: impl Fn(&A) -> bool,
     ) -> Versioned<A> {
-        let Outcome { state, version, replayed, mut watch, .. } = outcome;
+        let Outcome { state, version, replayed, watch, .. } = outcome;
         let mut known = Versioned { state, version };
         let deadline = Instant::now() + self.wait;
         // A repeat shows how its own saga ended, whatever has happened since.

@@ -46,7 +46,6 @@ pub(crate) fn serve(service: &Service, routes: Router<Service>, body_limit: usiz
         .merge(dead_letters::routes(service.name()))
         .method_not_allowed_fallback(method_not_allowed)
         .layer(from_fn_with_state((service.clone(), body_limit), admit))
-        .layer(DefaultBodyLimit::max(body_limit))
         .route(&health_path(service.name()), get(health))
         .merge(observe::routes(service.name()))
         .with_state(service.clone())
@@ -54,9 +53,10 @@ pub(crate) fn serve(service: &Service, routes: Router<Service>, body_limit: usiz
 
 async fn admit(
     State((service, body_limit)): State<(Service, usize)>,
-    request: Request,
+    mut request: Request,
     next: Next,
 ) -> Response {
+    DefaultBodyLimit::max(body_limit).apply(&mut request);
     traced::run(&service, request, |request| answer(&service, body_limit, request, next)).await
 }
 

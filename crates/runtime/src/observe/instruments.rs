@@ -73,7 +73,7 @@ fn span(service: &Service, event: &Envelope) -> Span {
         !is_reaction(event) && event.traceparent.trace_id == event.correlation_id.as_u128();
     Span {
         service: service.name(),
-        name: event.name.clone(),
+        name: event.name.to_string(),
         kind: SpanKind::Producer,
         context: event.traceparent,
         parent: (!starts_a_job).then(|| TraceParent::span_id_of(event.causation_id)),

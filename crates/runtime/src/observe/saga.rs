@@ -18,7 +18,7 @@ use crate::{Result, Service, http::Path, ports::EventStore};
 
 /// In each service.
 pub const MOST_SAGA_EVENTS: usize = 1000;
-const EVENTS_IN_MEMORY: usize = 10_000;
+const EVENTS_IN_MEMORY: usize = 6_000;
 const CLOCK_SKEW: Duration = Duration::from_secs(5);
 
 /// One event of a saga.

@@ -1,7 +1,8 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use deuce_kernel::Envelope;
+use compact_str::CompactString;
+use deuce_kernel::{Envelope, Topic};
 use futures::future::BoxFuture;
 use tokio_util::sync::CancellationToken;
 
@@ -10,6 +11,9 @@ use crate::Result;
 
 /// A place in one service's published stream. Later is larger.
 pub type Position = u64;
+
+/// The most entries that one read of a stream brings.
+pub const LARGEST_DELIVERY: usize = 2500;
 
 /// Carries every service's events, at least once and in no promised order.
 #[async_trait]
@@ -61,6 +65,10 @@ pub struct Group {
 }
 
 impl Group {
+    pub fn topics(&self) -> impl Iterator<Item = Topic> {
+        self.aggregates.iter().map(|aggregate| Topic { service: self.source, aggregate })
+    }
+
     pub fn wants(&self, aggregate: &str) -> bool {
         self.aggregates.is_empty() || self.aggregates.contains(&aggregate)
     }
@@ -74,7 +82,7 @@ pub struct Head {
     /// Whether a relay was up to date a moment ago.
     pub live: bool,
     /// The last position of each kind of aggregate.
-    pub latest: HashMap<String, Position>,
+    pub latest: HashMap<CompactString, Position>,
     /// No aggregate that is missing from `latest` has an event after this.
     pub others: Position,
 }

@@ -9,7 +9,9 @@ use std::sync::Arc;
 
 pub use api::Api;
 use async_trait::async_trait;
-pub use bus::{Bus, Delivery, Group, Head, Position, RelayState, Subscription, Tail};
+pub use bus::{
+    Bus, Delivery, Group, Head, LARGEST_DELIVERY, Position, RelayState, Subscription, Tail,
+};
 pub use read_model::{Migration, ReadModel};
 pub use store::{Commit, EventStore, Receipt, Record, StreamPosition};
 

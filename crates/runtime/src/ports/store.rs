@@ -37,8 +37,9 @@ pub trait EventStore: Dependency {
 
     async fn put_records(&self, records: &[Record]) -> Result<()>;
 
-    /// Stores each record whose key is free, and leaves the others.
-    async fn insert_records(&self, records: &[Record]) -> Result<()>;
+    /// Stores each record whose key is free, and leaves the others. For each: whether its key was
+    /// free, which is also false for one that an earlier attempt stored.
+    async fn insert_records(&self, records: &[Record]) -> Result<Vec<bool>>;
 
     async fn delete_records(&self, keys: &[String]) -> Result<()>;
 

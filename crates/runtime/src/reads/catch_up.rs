@@ -47,17 +47,20 @@ impl Service {
         consumers: &[Arc<Consumer>],
         wanted: impl Fn(Topic) -> bool,
     ) -> Result<u64> {
-        let waits = consumers.iter().filter_map(|consumer| {
-            let (service, all) = (consumer.group.source, consumer.group.aggregates.iter().copied());
-            let aggregates: Vec<_> =
-                all.filter(|aggregate| wanted(Topic { service, aggregate })).collect();
-            (!aggregates.is_empty()).then(|| self.catch_up_with(consumer, aggregates))
-        });
-        let waits: Vec<_> = waits.collect();
+        let mut waits = Vec::with_capacity(1);
+        for consumer in consumers {
+            if consumer.group.topics().any(&wanted) {
+                waits.push(self.catch_up_with(consumer, &wanted));
+            }
+        }
         Ok(try_join_all(waits).await?.into_iter().fold(0, u64::wrapping_add))
     }
 
-    async fn catch_up_with(&self, consumer: &Consumer, aggregates: Vec<&str>) -> Result<Position> {
+    async fn catch_up_with(
+        &self,
+        consumer: &Consumer,
+        wanted: impl Fn(Topic) -> bool,
+    ) -> Result<Position> {
         let (bus, group) = (&self.ports().bus, &consumer.group);
         let head = loop {
             let head = bus.head(group.source).await?;
@@ -67,7 +70,8 @@ impl Service {
             }
             sleep(POLL_FOR_RELAY).await;
         };
-        let target = aggregates.iter().map(|aggregate| head.of(aggregate)).max().unwrap_or(0);
+        let topics = group.topics().filter(|topic| wanted(*topic));
+        let target = topics.map(|topic| head.of(topic.aggregate)).max().unwrap_or(0);
 
         let mut known = consumer.handled.subscribe();
         while *known.borrow_and_update() < target {

@@ -156,7 +156,10 @@ impl Import {
             let action = Action::Adjust { adjustment, amount, policy: self.policy };
             events.extend(match self.dry_run {
                 true => foresee(part, command(action)).await?,
-                false => notes.execute(part, command(action)).await?.events,
+                false => {
+                    let opening = part.create(&member_id, command(action));
+                    notes.store_for(part, member_id, opening).await?.events
+                }
             });
         }
         if let Some(amount) = credit_line {

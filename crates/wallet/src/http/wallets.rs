@@ -94,8 +94,8 @@ async fn adjust(
     let mut notes = Notes::default();
     let adjustment = Adjustment { note_id: notes.add(body.note), ..adjustment(&call, &caller) };
     let action = Action::Adjust { adjustment, amount, policy };
-    let outcome =
-        notes.execute(&call, Command { member_id, club_id: club.club_id, action }).await?;
+    let adjusting = call.execute(&member_id, Command { member_id, club_id: club.club_id, action });
+    let outcome = notes.store_for(&call, member_id, adjusting).await?;
 
     let event = outcome.events.first().ok_or_else(|| Error::internal("nothing was adjusted"))?;
     Ok(if event.is_booked() {

@@ -57,7 +57,8 @@ struct Token {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Change {
-    full_document: CommitDocument,
+    /// Missing unless it is an insert. A `$match` for those would slow the server down.
+    full_document: Option<CommitDocument>,
 }
 
 impl Changes {
@@ -65,8 +66,7 @@ impl Changes {
     pub async fn open(store: &MongoStore, token: Option<&str>) -> Result<Resumed<Self>> {
         let start =
             token.map(|token| doc! { "resumeAfter": { "_data": token } }).unwrap_or_default();
-        let pipeline =
-            [doc! { "$changeStream": start }, doc! { "$match": { "operationType": "insert" } }];
+        let pipeline = [doc! { "$changeStream": start }];
         let commits = store.commits.clone();
         run(async move {
             let aggregate =
@@ -89,8 +89,8 @@ impl Changes {
         let drained = cursor.next_batch.as_ref().is_some_and(|changes| changes.len() < BATCH_SIZE);
         let changes = cursor.first_batch.or(cursor.next_batch).into_iter().flatten();
         let mut events = vec![];
-        for change in changes {
-            events.extend(change.full_document.into_commit()?.events);
+        for commit in changes.filter_map(|change| change.full_document) {
+            events.extend(commit.into_commit()?.events);
         }
         Ok(Resumed::Yes(ChangeBatch {
             events,

@@ -246,8 +246,10 @@ impl EventStore for MongoStore {
         futures::future::try_join_all(replacements).await.map(drop)
     }
 
-    async fn insert_records(&self, records: &[Record]) -> Result<()> {
-        insert(&self.records, records.iter().map(RecordDocument::from).collect()).await.map(drop)
+    async fn insert_records(&self, records: &[Record]) -> Result<Vec<bool>> {
+        let documents = records.iter().map(RecordDocument::from).collect();
+        let taken = HashSet::<_>::from_iter(insert(&self.records, documents).await?);
+        Ok((0..records.len()).map(|at| !taken.contains(&at)).collect())
     }
 
     async fn delete_records(&self, keys: &[String]) -> Result<()> {

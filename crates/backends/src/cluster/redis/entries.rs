@@ -1,13 +1,22 @@
 //! Events as stream entries, and entry ids as positions.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    borrow::Cow,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
 use deuce_kernel::Envelope;
-use deuce_runtime::ports::Position;
+use deuce_runtime::{
+    cache_of_recent,
+    ports::{LARGEST_DELIVERY, Position},
+};
+use quick_cache::sync::Cache;
 use redis::Value;
 
 /// Room for a million entries in one millisecond.
 const SEQUENCE_BITS: u32 = 20;
+const LARGEST_SHARED_EVENT: usize = 4 << 10;
 
 pub fn position(id: &str) -> Position {
     let (millis, sequence) = id.split_once('-').unwrap_or_default();
@@ -25,12 +34,12 @@ pub fn id_at(position: Position) -> String {
 }
 
 /// `aggregate` lets a consumer pass over an entry without parsing it.
-pub fn fields(event: &Envelope) -> [(&'static str, String); 4] {
+pub fn fields(event: &Envelope) -> [(&'static str, Cow<'_, str>); 4] {
     [
-        ("aggregate", event.aggregate.clone()),
-        ("type", event.name.clone()),
-        ("subject", event.subject.clone()),
-        ("event", event.to_json()),
+        ("aggregate", event.aggregate.as_str().into()),
+        ("type", event.name.as_str().into()),
+        ("subject", event.subject.as_str().into()),
+        ("event", event.to_json().into()),
     ]
 }
 
@@ -61,7 +70,7 @@ impl Entries {
                     .map_or("", |pair| text(&pair[1]))
             };
             if wants(field("aggregate")) {
-                match serde_json::from_str(field("event")) {
+                match parse(field("event")) {
                     Ok(event) => listed.events.push(event),
                     Err(error) => {
                         tracing::warn!(%error, "the stream entry {} is not an event", text(id))
@@ -72,6 +81,19 @@ impl Entries {
         }
         listed
     }
+}
+
+/// Every group reads the same entries, so the first in this process parses for the others.
+fn parse(json: &str) -> serde_json::Result<Arc<Envelope>> {
+    static PARSED: LazyLock<Cache<String, Arc<Envelope>>> =
+        LazyLock::new(|| cache_of_recent(2 * LARGEST_DELIVERY));
+    if json.len() > LARGEST_SHARED_EVENT {
+        return serde_json::from_str(json);
+    }
+    PARSED.get(json).map(Ok).unwrap_or_else(|| {
+        serde_json::from_str(json)
+            .inspect(|event| PARSED.insert(json.to_owned(), Arc::clone(event)))
+    })
 }
 
 fn items(value: &Value) -> &[Value] {

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use deuce_kernel::Envelope;
 use deuce_runtime::{
     Result,
-    ports::{Head, Position, Tail},
+    ports::{Head, LARGEST_DELIVERY, Position, Tail},
 };
 use redis::{
     Script, Value, cmd,
@@ -19,7 +19,8 @@ use super::{
     link::Link,
 };
 
-pub(super) const READ_OPTIONS: (&str, usize, &str, usize) = ("COUNT", 1000, "BLOCK", 500);
+pub(super) const READ_OPTIONS: (&str, usize, &str, usize) =
+    ("COUNT", LARGEST_DELIVERY, "BLOCK", 500);
 
 static TRIM: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("trim.lua")));
 
@@ -52,9 +53,9 @@ impl Stream {
         let mut look = redis::pipe();
         look.exists(self.key("live")).hgetall(self.key("relay"));
         let (live, relay): (bool, HashMap<String, String>) = self.link.pipeline(&look).await?;
-        let latest = relay.iter().filter_map(|(field, id)| {
-            Some((field.strip_prefix("latest:")?.to_owned(), position(id)))
-        });
+        let latest = relay
+            .iter()
+            .filter_map(|(field, id)| Some((field.strip_prefix("latest:")?.into(), position(id))));
         Ok(Head {
             complete: relay.contains_key("complete"),
             live,

@@ -7,6 +7,7 @@ use std::{
 };
 
 use async_trait::async_trait;
+use compact_str::CompactString;
 use deuce_kernel::Envelope;
 use deuce_runtime::{
     Error, Result,
@@ -34,7 +35,7 @@ pub struct Network {
 #[derive(Default)]
 struct Stream {
     events: Vec<Arc<Envelope>>,
-    latest: HashMap<String, Position>,
+    latest: HashMap<CompactString, Position>,
 }
 
 #[derive(Default)]

@@ -105,6 +105,6 @@ async fn play(seed: u64) -> Run {
     workload.transport.assert_no_dead_letters().await;
     Run {
         crashes: workload.transport.crashes(),
-        events: network.everything().iter().map(|event| event.name.clone()).collect(),
+        events: network.everything().iter().map(|event| event.name.to_string()).collect(),
     }
 }

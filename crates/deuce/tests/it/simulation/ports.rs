@@ -119,7 +119,7 @@ impl EventStore for Mortal {
         self.call(self.real.store.put_records(records)).await
     }
 
-    async fn insert_records(&self, records: &[Record]) -> Result<()> {
+    async fn insert_records(&self, records: &[Record]) -> Result<Vec<bool>> {
         self.call(self.real.store.insert_records(records)).await
     }
 
