@@ -59,16 +59,12 @@ impl Claim {
             let Some(holder) = service.records().get::<Holder>(self.key.clone()).await? else {
                 continue;
             };
-            if holder.member == member {
+            let is_held = holder.since + ABANDONED_AFTER > service.now()
+                || self.is_backed(service, holder.member).await?;
+            if is_held && holder.member == member {
                 break;
             }
-            // Of those who find the same claim abandoned, only one may take it over.
-            let (now, key) = (service.now(), format!("{}/{}", self.key, holder.since));
-            let takeover = Record::json(key, &member, Some(now + ABANDONED_AFTER))?;
-            if holder.since + ABANDONED_AFTER > now
-                || self.is_backed(service, holder.member).await?
-                || !service.records().claim(takeover).await?
-            {
+            if is_held || !self.may_end(service, &holder, Some(member)).await? {
                 let detail = format!("{}: another member has it", self.field);
                 return Err(Refusal::conflict("already_taken", detail).into());
             }
@@ -78,10 +74,26 @@ impl Claim {
     }
 
     pub async fn release(&self, service: &Service, member: MemberId) -> Result<()> {
-        if self.holder(service).await? == Some(member) {
+        if let Some(holder) = service.records().get::<Holder>(self.key.clone()).await?
+            && holder.member == member
+            && self.may_end(service, &holder, None).await?
+        {
             service.records().delete(self.key.clone()).await?;
         }
         Ok(())
+    }
+
+    /// Of all who would delete or replace one holding, only one may.
+    async fn may_end(
+        &self,
+        service: &Service,
+        Holder { member, since }: &Holder,
+        successor: Option<MemberId>,
+    ) -> Result<bool> {
+        let holding = format!("{} {member} {since}", self.field);
+        let key = format!("claim-end/{}", digest(&[holding.as_bytes()]));
+        let expiry = service.now() + ABANDONED_AFTER;
+        service.records().claim(Record::json(key, &successor, Some(expiry))?).await
     }
 
     async fn is_backed(&self, service: &Service, holder: MemberId) -> Result<bool> {

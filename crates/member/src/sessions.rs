@@ -118,9 +118,14 @@ pub async fn refresh(service: &Service, token: &str) -> Result<Session> {
     }
 
     // The claim settles a race between two uses of the same token.
-    let this_use = mark(service, format!("{}/{expected}", key(member, session)))?;
-    if is_right && service.records().claim(this_use).await? {
-        let renewed = issue(service, &person, session, "").await?;
+    let used = format!("{}/{expected}", key(member, session));
+    if is_right && service.records().claim(mark(service, used.clone())?).await? {
+        let renewed = issue(service, &person, session, "").await;
+        if renewed.is_err() {
+            // The caller will try again, and must not be taken for a thief.
+            service.records().delete(used).await.ok();
+        }
+        let renewed = renewed?;
         // An end that came meanwhile may have deleted the session before it was stored again.
         if service.records().get_bytes(ended_key(member, session)).await?.is_none() {
             return Ok(renewed);

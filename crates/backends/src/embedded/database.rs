@@ -125,8 +125,30 @@ impl Database {
         self.write_then(run, |value| value).await
     }
 
+    /// Rewrites the tables whose names are `LIKE` this. `secure_delete` zeroes a row and a freed
+    /// page, but not a copy left when a row was moved. `VACUUM` would use the system's temp folder.
+    pub async fn scrub_tables(&self, like: String) -> Result<()> {
+        // While a backup reads, this fails at once and not after the work.
+        self.empty_the_wal().await?;
+        let rewriting = self.write(move |connection| {
+            let names = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name LIKE ?";
+            let rewrite = |row: &rusqlite::Row| {
+                Ok(format!(
+                    "CREATE TABLE kept AS SELECT * FROM {0}; DELETE FROM {0}; \
+                     INSERT INTO {0} SELECT * FROM kept; DROP TABLE kept;",
+                    row.get_ref(0)?.as_str()?
+                ))
+            };
+            let script: rusqlite::Result<String> =
+                connection.prepare(names)?.query_map([like], rewrite)?.collect();
+            connection.execute_batch(&script?)
+        });
+        rewriting.await?;
+        self.empty_the_wal().await
+    }
+
     /// The write-ahead log keeps old pages. A long reader, such as a backup, makes this an outage.
-    pub async fn empty_the_wal(&self) -> Result<()> {
+    async fn empty_the_wal(&self) -> Result<()> {
         let path = self.0.path.clone();
         let is_busy = tokio::task::spawn_blocking(move || {
             let connection = connect(&path)?;
@@ -164,8 +186,7 @@ impl Dependency for Database {
     }
 
     async fn scrub(&self) -> Result<()> {
-        self.read(|connection| connection.execute_batch("VACUUM")).await?;
-        self.empty_the_wal().await
+        self.scrub_tables("%".to_owned()).await
     }
 }
 

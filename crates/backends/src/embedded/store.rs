@@ -184,16 +184,8 @@ impl Dependency for SqliteStore {
         self.0.events.ping().await
     }
 
-    /// `secure_delete` zeroes a row and a freed page, but not a copy left when a row was moved.
     async fn scrub(&self) -> Result<()> {
-        // While a backup reads, this fails at once and not after the work.
-        self.0.events.empty_the_wal().await?;
-        let rewrite = self.0.tables.sql(
-            "CREATE TEMP TABLE kept AS SELECT * FROM @_records; DELETE FROM @_records; \
-             INSERT INTO @_records SELECT * FROM kept; DROP TABLE kept;",
-        );
-        self.0.events.write(move |connection| connection.execute_batch(&rewrite)).await?;
-        self.0.events.empty_the_wal().await
+        self.0.events.scrub_tables(self.0.tables.sql("@_records")).await
     }
 }
 

@@ -45,15 +45,15 @@ impl<A: Aggregate> Stream<A> {
         Ok(stream)
     }
 
-    /// Reads what others have written since. True if there was anything.
-    pub async fn catch_up(&mut self, service: &Service, name: &str) -> Result<bool> {
+    /// Reads what others have written since.
+    pub async fn catch_up(&mut self, service: &Service, name: &str) -> Result<()> {
         let position = StreamPosition { stream: name.to_owned(), sequence: self.sequence };
         let commits = service.journal().load.call(position).await?;
         for commit in &commits {
             self.head.apply(commit, u64::MAX)?;
             self.note(commit);
         }
-        Ok(!commits.is_empty())
+        Ok(())
     }
 
     /// Moves past a commit whose events are already in `head`.

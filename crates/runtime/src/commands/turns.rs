@@ -126,13 +126,13 @@ impl<A: Aggregate> Turns<A> {
         let (name, started) = (stream_name::<A>(subject), Instant::now());
         let instructions = || jobs.iter().map(|(ask, _)| ask.instruction());
         let likely_new = instructions().all(|each| each.is_some_and(|it| it.likely_new));
-        let (mut stream, mut current) = match self.cache.get(subject) {
+        let (mut stream, mut source) = match self.cache.get(subject) {
             Some(cached) if jobs.iter().all(|(ask, _)| ask.is_met_by(&cached.0.head)) => {
                 return Ok(jobs.iter().map(|_| Verdict::read(cached.0.head.clone())).collect());
             }
-            Some(cached) => (cached.0.clone(), false),
-            None if likely_new => (Stream::default(), false),
-            None => (Stream::load(service, &name).await?, true),
+            Some(cached) => (cached.0.clone(), Source::Cache),
+            None if likely_new => (Stream::default(), Source::Guess),
+            None => (Stream::load(service, &name).await?, Source::Store),
         };
         for attempt in 0..ATTEMPTS_PER_TURN {
             let earlier = earlier(service, &name, &stream, jobs).await?;
@@ -152,21 +152,50 @@ impl<A: Aggregate> Turns<A> {
                         let pause = Duration::from_millis(rand::random_range(0..=attempt));
                         tokio::time::sleep(pause).await;
                     }
-                    current = stream.catch_up(service, &name).await?;
+                    source.refresh(&mut stream, service, &name).await?;
                     continue;
                 }
                 let before = std::mem::replace(&mut stream.head, head).version;
                 stream.note(&commit);
                 service.observer().instruments.stored(service, &commit.events);
                 stream.snapshot_if_due(service, &name, before);
-            } else if !current && stream.catch_up(service, &name).await? {
-                current = true;
+            } else if source != Source::Store && source.refresh(&mut stream, service, &name).await?
+            {
                 continue;
             }
             self.cache.insert(subject.clone(), Arc::new((stream, started)));
             return Ok(verdicts);
         }
         Err(Error::unavailable(service.name(), format!("{name} is changing too fast")))
+    }
+}
+
+/// Where a turn has its stream from.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    /// It is taken to be new.
+    Guess,
+    Cache,
+    Store,
+}
+
+impl Source {
+    /// True if the store had more.
+    async fn refresh<A: Aggregate>(
+        &mut self,
+        stream: &mut Stream<A>,
+        service: &Service,
+        name: &str,
+    ) -> Result<bool> {
+        let before = stream.sequence;
+        match self {
+            // This begins at a snapshot, if there is one.
+            Self::Guess => *stream = Stream::load(service, name).await?,
+            Self::Cache | Self::Store => stream.catch_up(service, name).await?,
+        }
+        let had_more = stream.sequence > before;
+        *self = if had_more { Self::Store } else { Self::Cache };
+        Ok(had_more)
     }
 }
 

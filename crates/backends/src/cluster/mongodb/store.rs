@@ -104,14 +104,18 @@ where
     T: Serialize + Send + Sync + 'static,
 {
     let collection = collection.clone();
-    run(async move {
-        match insert_once(&collection, &documents).await {
-            // The second attempt waits for a new primary.
-            Err(_) => insert_once(&collection, &documents).await,
-            taken => taken,
-        }
-    })
-    .await
+    run(async move { twice_if_need_be(|| insert_once(&collection, &documents)).await }).await
+}
+
+/// The second attempt waits for a new primary.
+async fn twice_if_need_be<T, F>(write: impl Fn() -> F) -> mongodb::error::Result<T>
+where
+    F: IntoFuture<Output = mongodb::error::Result<T>>,
+{
+    if let Ok(written) = write().await {
+        return Ok(written);
+    }
+    write().await
 }
 
 async fn insert_once<T>(
@@ -241,7 +245,10 @@ impl EventStore for MongoStore {
         let replacements = taken.into_iter().map(|at| {
             let (collection, record) = (self.records.clone(), &records[at]);
             let (filter, document) = (doc! { "_id": &record.key }, RecordDocument::from(record));
-            run(async move { collection.replace_one(filter, document).upsert(true).await })
+            run(async move {
+                let replace = || collection.replace_one(filter.clone(), &document).upsert(true);
+                twice_if_need_be(replace).await
+            })
         });
         futures::future::try_join_all(replacements).await.map(drop)
     }
