@@ -13,3 +13,15 @@ pub fn cache_of_recent<K: Eq + Hash, V: Clone>(capacity: usize) -> Cache<K, V> {
         .expect("the options are valid");
     Cache::with_options(options, UnitWeighter, <_>::default(), <_>::default())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_cache_still_holds_what_came_a_moment_ago() {
+        let cache = cache_of_recent(40_000);
+        (0..100_000).for_each(|key| cache.insert(key, ()));
+        assert!((98_000..100_000).all(|key| cache.contains_key(&key)));
+    }
+}

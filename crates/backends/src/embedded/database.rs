@@ -14,7 +14,7 @@ use tokio::sync::{Semaphore, oneshot};
 
 const NAME: &str = "sqlite";
 const READERS: usize = 4;
-const CACHE_KIB: usize = 32 << 10;
+const CACHE_KIB: usize = 48 << 10;
 
 #[derive(Clone, Copy)]
 pub enum Durability {
@@ -68,10 +68,12 @@ impl Database {
         };
         let writer = connect(path).map_err(failure)?;
         // The heap limit is for the whole process, so the busiest file gets most of the cache.
+        // At that limit, a transaction would write its pages out early unless told to wait.
         let settings = format!(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = {synchronous}; \
              PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 4000; \
-             PRAGMA cache_size = -{CACHE_KIB}; PRAGMA soft_heap_limit = {};",
+             PRAGMA cache_size = -{CACHE_KIB}; PRAGMA cache_spill = -{CACHE_KIB}; \
+             PRAGMA soft_heap_limit = {};",
             CACHE_KIB << 10
         );
         writer.execute_batch(&settings).map_err(failure)?;

@@ -7,6 +7,7 @@ use std::{
 
 use clap::Parser;
 use deuce::serve::{Options, Server};
+use deuce::storage::Storage;
 use deuce_runtime::Clock;
 use deuce_testkit::{Client, Club, OPERATOR_EMAIL, PASSWORD, cluster_flags};
 use tempfile::TempDir;
@@ -94,6 +95,7 @@ impl Backend {
 pub struct App {
     pub operator: Client,
     pub clock: Clock,
+    pub storage: Storage,
     server: Option<Server>,
     folder: Option<TempDir>,
 }
@@ -114,7 +116,13 @@ impl App {
         let server = Server::start(&options, clock.clone()).await.unwrap();
         server.started().await.unwrap();
         let operator = Client::new(&server.url()).signed_in(OPERATOR_EMAIL, PASSWORD).await;
-        Self { operator, clock, server: Some(server), folder: Some(folder) }
+        Self {
+            operator,
+            clock,
+            storage: options.storage,
+            server: Some(server),
+            folder: Some(folder),
+        }
     }
 
     pub async fn club(&self) -> Club {

@@ -1,5 +1,7 @@
+use deuce_runtime::{digest, ports::Record};
 use deuce_testkit::{Club, PASSWORD, text};
 use serde_json::json;
+use uuid::Uuid;
 
 use crate::app::Backend;
 
@@ -10,6 +12,7 @@ on_both_backends!(
     contact_data_is_for_managers_only,
     a_lock_or_a_lost_role_stops_tokens_already_issued,
     user_names_and_member_numbers_are_unique_until_given_up,
+    a_user_name_that_a_crash_left_claimed_goes_to_one_member,
     changing_a_password_needs_the_old_one_and_ends_sessions,
     no_refresh_outlasts_a_sign_out_that_races_with_it,
     an_erased_member_is_gone,
@@ -150,6 +153,26 @@ async fn user_names_and_member_numbers_are_unique_until_given_up(backend: Backen
         .await
         .expect(200);
     add(&club, json!({"name": "Ben", "memberNumber": "7"})).await.expect(201);
+}
+
+async fn a_user_name_that_a_crash_left_claimed_goes_to_one_member(backend: Backend) {
+    let app = backend.app_at("2027-03-01T12:00:00Z").await;
+    let (club, crashed) = (app.club().await, Uuid::new_v4());
+    let key = format!("claim/{}", digest(&[b"userName", b"", b"ada"]));
+    let claim = Record::json(key, &json!({"member": crashed, "since": app.clock.now()}), None);
+    let store = app.storage.open_beside().await.unwrap().store("member");
+    store.put_records(&[claim.unwrap()]).await.unwrap();
+
+    let add = async |id: Uuid| {
+        let item = json!({"memberId": id, "add": {"name": "Ada", "userName": "ada"}});
+        let answer = club.operator.post(club.path("/member-imports"), json!({"members": [item]}));
+        answer.await.expect(200)["items"][0].take()
+    };
+    assert_eq!(add(Uuid::new_v4()).await["reason"], "already_taken");
+    app.set_clock("2027-03-01T12:02:00Z");
+    let rivals = [crashed, Uuid::new_v4(), Uuid::new_v4(), Uuid::new_v4()];
+    let outcomes = futures::future::join_all(rivals.map(&add)).await;
+    assert_eq!(outcomes.iter().filter(|it| it["result"] == "CREATED").count(), 1, "{outcomes:?}");
 }
 
 async fn changing_a_password_needs_the_old_one_and_ends_sessions(backend: Backend) {

@@ -212,4 +212,13 @@ async fn a_row_keeps_its_highest_version(backend: Backend) {
     let stored = read_model
         .query("SELECT label, size, version FROM things WHERE id = $1".into(), vec!["x".into()]);
     assert_eq!(json!(stored.await.unwrap()), json!([["it's \"new\" \\ ü", 1i64 << 40, 3]]));
+
+    let row = |id, label: Option<&str>, size: Option<i64>| {
+        Row::new("things", id).set("label", label).set("size", size)
+    };
+    read_model.upsert(vec![row("a", None, None)]).await.unwrap();
+    read_model.upsert(vec![row("b", None, Some(7)), row("c", Some("NULL"), None)]).await.unwrap();
+    let sql = "SELECT label, size FROM things WHERE id < 'x' ORDER BY id";
+    let stored = read_model.query(sql.into(), vec![]).await.unwrap();
+    assert_eq!(json!(stored), json!([[null, null], [null, 7], ["NULL", null]]));
 }
