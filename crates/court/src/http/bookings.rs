@@ -17,7 +17,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::{
     views::{BookingView, is_concerned},
-    wishes::{BookingWish, MOST_PLAYERS},
+    wishes::{BookingWish, MOST_PLAYERS, Resolved},
 };
 use crate::{
     desk,
@@ -41,11 +41,12 @@ pub async fn book(
 ) -> Result<Reply<BookingView>> {
     // A request that was just cancelled frees its court in a reaction.
     call.settle().await;
-    let (club, terms, wish) = asked.resolve(&call, &caller).await?;
+    let Resolved { club, terms, wish, objection } = asked.resolve(&call, &caller).await?;
     let (booking_id, club_id) = (call.new_id(), club.club_id);
     let day = ClubDay(club_id, wish.within.date);
-    let order = Order { booking_id, club_id, origin: Origin::Direct, wish, terms, objection: None };
-    let outcome = desk::book(&call, order).await?;
+    let (context, objection) = (call.unless(objection.clone()), objection.map(Reason::from));
+    let order = Order { booking_id, club_id, origin: Origin::Direct, wish, terms, objection };
+    let outcome = desk::book(&context, order).await?;
 
     let (booking, version) = match outcome.events.first() {
         Some(ScheduleEvent::SessionReserved(_)) | None => {
@@ -94,7 +95,9 @@ pub async fn quote(
     Json(asked): Json<BookingWish>,
 ) -> Result<Reply<BookingQuote>> {
     service.settle().await;
-    let (club, terms, mut wish) = asked.with_player(owner).resolve(&service, &caller).await?;
+    let Resolved { club, terms, mut wish, objection } =
+        asked.with_player(owner).resolve(&service, &caller).await?;
+    objection.map_or(Ok(()), Err)?;
     terms.check_times(&wish, service.now())?;
     let (payer, seats) = (wish.players[0].member_id, seats.unwrap_or(0).max(wish.players.len()));
     require(seats <= MOST_PLAYERS, format_args!("seats must be at most {MOST_PLAYERS}"))?;

@@ -7,7 +7,7 @@ use deuce_runtime::{
     http::{Call, Json, List, Page, Path, Query, Reply},
 };
 
-use super::wishes::BookingWish;
+use super::wishes::{BookingWish, Resolved};
 use crate::{
     domain::{
         ClubDay, require,
@@ -23,7 +23,7 @@ pub async fn join_waiting_list(
     caller: Caller,
     Json(asked): Json<BookingWish>,
 ) -> Result<Reply<WaitingEntry>> {
-    let (club, terms, wish) = asked.resolve(&call, &caller).await?;
+    let Resolved { club, terms, wish, objection } = asked.resolve(&call, &caller).await?;
     require(!wish.overrides, "overrideRules does not apply to the waiting list")?;
     let verdict = terms.check_times(&wish, call.now()).and_then(|()| {
         let on_an_empty_day = terms.find(&wish, &[], call.now());
@@ -44,7 +44,9 @@ pub async fn join_waiting_list(
         court_id: wish.court_id,
     };
     let day = ClubDay(club.club_id, wish.within.date);
-    call.execute::<WaitingList>(&day, Command::Join(entry.clone(), verdict)).await?;
+    call.unless(objection)
+        .execute::<WaitingList>(&day, Command::Join(entry.clone(), verdict))
+        .await?;
     Ok(Reply::created(entry))
 }
 

@@ -41,17 +41,21 @@ pub struct BookingWish {
     override_rules: bool,
 }
 
+pub struct Resolved {
+    pub club: Arc<Club>,
+    pub terms: Terms,
+    pub wish: Wish,
+    /// Against one of the other players.
+    pub objection: Option<Refusal>,
+}
+
 impl BookingWish {
     pub fn with_player(mut self, player: Option<MemberId>) -> Self {
         self.players.get_or_insert_default().extend(player);
         self
     }
 
-    pub async fn resolve(
-        self,
-        service: &Service,
-        caller: &Caller,
-    ) -> Result<(Arc<Club>, Terms, Wish)> {
+    pub async fn resolve(self, service: &Service, caller: &Caller) -> Result<Resolved> {
         let (owner, club) = self.owner_and_club(caller).await?;
         let (others, guests) = (self.players.unwrap_or_default(), self.guests.unwrap_or(0));
         let mut ids = vec![owner];
@@ -74,13 +78,14 @@ impl BookingWish {
         let (terms, (players, objection)) =
             try_join!(desk::terms(service, &club), desk::players(&caller.directory, &club, &ids))?;
         // Whether an id is unknown, locked or another club's is not the caller's to know.
-        if let Some(member) = objection.and_then(|reason| reason.member) {
+        let objection = objection.and_then(|reason| reason.member).map(|member| {
             let detail = format!("players: {member} is not an active member of the club");
-            return Err(Refusal::invalid("invalid_player", detail).into());
-        }
+            Refusal::invalid("invalid_player", detail)
+        });
         let minutes = self.duration_minutes.unwrap_or(within.minutes());
         let (court_id, overrides) = (self.court_id, self.override_rules);
-        Ok((club, terms, Wish { within, minutes, court_id, players, guests, overrides }))
+        let wish = Wish { within, minutes, court_id, players, guests, overrides };
+        Ok(Resolved { club, terms, wish, objection })
     }
 
     async fn owner_and_club(&self, caller: &Caller) -> Result<(MemberId, Arc<Club>)> {

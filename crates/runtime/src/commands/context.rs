@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use deuce_kernel::{Aggregate, Cause, Event};
+use deuce_kernel::{Aggregate, Cause, Event, Refusal};
 use parking_lot::Mutex;
 use uuid::Uuid;
 
@@ -30,6 +30,7 @@ pub struct Context {
     pub(crate) key: Option<Key>,
     /// The versions of which the aggregate must have one.
     pub(crate) expected: Option<Vec<u64>>,
+    pub(crate) objection: Option<Box<Refusal>>,
     /// Where to leave the wait for publication, if the caller does that later.
     pub(crate) unpublished: Option<Unpublished>,
 }
@@ -39,7 +40,15 @@ pub struct Context {
 pub(crate) enum Key {
     Message { event: Uuid, reaction: Arc<str> },
     Step { name: String },
-    Request { digest: String, fingerprint: String, replayed: Arc<AtomicBool> },
+    Request { digest: String, fingerprint: String, usage: Arc<KeyUsage> },
+}
+
+/// What became of a request's key.
+#[derive(Default)]
+pub(crate) struct KeyUsage {
+    /// A command was sent under it.
+    pub consulted: AtomicBool,
+    pub replayed: AtomicBool,
 }
 
 impl Key {
@@ -91,7 +100,14 @@ impl Context {
     }
 
     pub(crate) fn caused_by(service: &Service, cause: Cause) -> Self {
-        Self { service: service.clone(), cause, key: None, expected: None, unpublished: None }
+        Self {
+            service: service.clone(),
+            cause,
+            key: None,
+            expected: None,
+            objection: None,
+            unpublished: None,
+        }
     }
 
     /// For one of several commands on the same aggregate, or one item of many: each part is
@@ -112,6 +128,12 @@ impl Context {
     /// sent under this name is decided. Its outcome, a refusal too, answers all that follow.
     pub fn once(&self, name: impl std::fmt::Display) -> Self {
         Self { key: Some(Key::Step { name: name.to_string() }), expected: None, ..self.clone() }
+    }
+
+    /// For a check outside the aggregate whose result can change. Its refusal is then the outcome
+    /// of the command, so a repeat of one that has passed is not refused.
+    pub fn unless(&self, objection: Option<Refusal>) -> Self {
+        Self { objection: objection.map(Box::new), ..self.clone() }
     }
 
     /// An id for something new. A repeat of the same request or message gets the same id.
@@ -153,10 +175,12 @@ impl Context {
             key: self.key.as_ref().map(Key::text),
             fingerprint: self.key.as_ref().and_then(Key::fingerprint).map(str::to_owned),
             expected: self.expected.clone(),
+            objection: self.objection.clone(),
         };
         let verdict = Turns::<A>::submit(&self.service, &subject, Ask::Decide(instruction)).await?;
-        if let (true, Some(Key::Request { replayed, .. })) = (verdict.replayed, &self.key) {
-            replayed.store(true, Relaxed);
+        if let Some(Key::Request { usage, .. }) = &self.key {
+            usage.consulted.store(true, Relaxed);
+            usage.replayed.fetch_or(verdict.replayed, Relaxed);
         }
         let events = verdict.decision?;
         let version = verdict.after.version;

@@ -23,6 +23,7 @@ pub struct Instruction<A: Aggregate> {
     /// Set for an idempotent request, and not for a message.
     pub fingerprint: Option<String>,
     pub expected: Option<Vec<u64>>,
+    pub objection: Option<Box<Refusal>>,
 }
 
 impl<A: Aggregate> Instruction<A> {
@@ -125,6 +126,7 @@ impl<'a, A: Aggregate> Draft<'a, A> {
                 format!("If-Match is stale: the version is now {before}"),
             )
         })
+        .and_then(|()| instruction.objection.clone().map_or(Ok(()), |refusal| Err(*refusal)))
         .and_then(|()| self.head.state.decide(&instruction.command, self.now));
 
         for event in decision.iter().flatten() {

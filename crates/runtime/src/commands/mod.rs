@@ -8,7 +8,7 @@ mod turns;
 use std::{sync::Arc, time::Duration};
 
 pub use context::Context;
-pub(crate) use context::{Key, Publication, Unpublished};
+pub(crate) use context::{Key, KeyUsage, Publication, Unpublished};
 use deuce_kernel::{Aggregate, Envelope};
 use stream::stream_name;
 use turns::{Ask, Turns};

@@ -1,25 +1,38 @@
 //! Turns `Idempotency-Key` into the key that is stored with the request's effect.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering::Relaxed},
-};
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use axum::{
     extract::Request,
-    http::{HeaderValue, header::CONTENT_TYPE, request::Parts},
+    http::{HeaderValue, StatusCode, header::CONTENT_TYPE, request::Parts},
     middleware::Next,
-    response::Response,
+    response::{IntoResponse, Response},
 };
 use deuce_kernel::{Refusal, ensure};
 use serde_json::Value;
 
 use super::{Principal, read_body};
-use crate::{Result, commands::Key, digest};
+use crate::{
+    Error, Result, Service,
+    commands::{Key, KeyUsage},
+    digest,
+};
 
 const LONGEST_KEY: usize = 255;
+/// What a route may refuse now although it let the same request pass before.
+const MAY_HAVE_CHANGED: [StatusCode; 4] = [
+    StatusCode::FORBIDDEN,
+    StatusCode::NOT_FOUND,
+    StatusCode::CONFLICT,
+    StatusCode::UNPROCESSABLE_ENTITY,
+];
 
-pub async fn run(request: Request, body_limit: usize, next: Next) -> Result<Response> {
+pub async fn run(
+    service: &Service,
+    request: Request,
+    body_limit: usize,
+    next: Next,
+) -> Result<Response> {
     let Some(key) = request.headers().get("idempotency-key").cloned() else {
         return Ok(next.run(request).await);
     };
@@ -33,19 +46,40 @@ pub async fn run(request: Request, body_limit: usize, next: Next) -> Result<Resp
     let body = read_body(body, body_limit).await?;
     let caller =
         parts.extensions.get::<Principal>().map(|principal| principal.0).unwrap_or_default();
-    let replayed = Arc::new(AtomicBool::new(false));
+    let usage = Arc::new(KeyUsage::default());
     let key = Key::Request {
         digest: digest(&[caller.as_bytes(), key.as_bytes()]),
         fingerprint: fingerprint(&parts, key.as_bytes(), &body),
-        replayed: replayed.clone(),
+        usage: usage.clone(),
     };
-    parts.extensions.insert(key);
+    parts.extensions.insert(key.clone());
 
     let mut response = next.run(Request::from_parts(parts, body.into())).await;
-    if replayed.load(Relaxed) {
+    let mut replayed = usage.replayed.load(Relaxed);
+    if MAY_HAVE_CHANGED.contains(&response.status())
+        && !usage.consulted.load(Relaxed)
+        && let Some(outcome) = first_outcome(service, &key).await?
+    {
+        (response, replayed) = (Error::from(outcome).into_response(), true);
+    }
+    if replayed {
         response.headers_mut().insert("idempotent-replayed", HeaderValue::from_static("true"));
     }
     Ok(response)
+}
+
+/// For a repeat that a route turned away before it got to the key. Its sender must not conclude
+/// that nothing was done.
+async fn first_outcome(service: &Service, key: &Key) -> Result<Option<Refusal>> {
+    let (text, fingerprint) = (key.text(), key.fingerprint());
+    let commits = service.journal().find.call(text.clone()).await?;
+    let mut receipts = commits.iter().flat_map(|commit| &commit.receipts);
+    let first = receipts.find(|it| it.key == text && it.fingerprint.as_deref() == fingerprint);
+    let done = || {
+        let detail = "this request was carried out before, but can no longer be answered as it was";
+        Refusal::conflict("already_done", detail)
+    };
+    Ok(first.map(|receipt| receipt.refusal.clone().unwrap_or_else(done)))
 }
 
 /// Equal for two requests that ask the same, however the client spelled or framed them.

@@ -71,5 +71,5 @@ async fn answer(
         service.settle().await;
         return Ok(next.run(request).await);
     }
-    idempotency::run(request, body_limit, next).await
+    idempotency::run(service, request, body_limit, next).await
 }

@@ -160,8 +160,9 @@ impl<T: Transport> Workload<T> {
                     self.books.borrow_mut().acknowledged += u64::from(method != Method::GET);
                     return Ok(answer);
                 }
-                // A locked member is turned away before the key is looked at. The lock is soon lifted.
+                // A locked member gets no decision and no first answer. The lock is soon lifted.
                 Some((403, problem)) if in_doubt && problem["code"] == "member_locked" => {}
+                Some((409, problem)) if problem["code"] == "already_done" => {}
                 Some((403 | 404 | 409 | 422, problem)) => return Err(problem),
                 Some((503, _)) | None => in_doubt = true,
                 Some((status, answer)) => panic!("{path} answered {status}: {answer}"),

@@ -94,7 +94,9 @@ impl<T: Transport> Workload<T> {
             .flatten();
         let made: BTreeSet<_> = made.map(|Made { id, .. }| id).collect();
         tally.lost.extend(made.difference(&shown).map(|id| format!("the making of {id}")));
-        tally.applied_twice.extend(shown.difference(&made).map(|id| id.to_string()));
+        tally.applied_twice.extend(shown.difference(&made).map(|id| {
+            format!("never acknowledged: {:?}", requests.get(*id).or(bookings.get(*id)))
+        }));
 
         let state_of = |id: &String| Some(&requests.get(id).or(bookings.get(id))?["state"]);
         let still_live = books
