@@ -19,8 +19,8 @@ pub fn by_table(rows: &[Row]) -> impl Iterator<Item = &[Row]> {
     rows.chunk_by(|a, b| a.table == b.table)
 }
 
-/// `source` is given the column names, and yields rows with those columns.
-pub fn upsert_newer(example: &Row, source: impl FnOnce(&[&str]) -> String) -> String {
+/// `source` yields rows like `example`: the id, the version and then its columns.
+pub fn upsert_newer(example: &Row, source: &str) -> String {
     let columns: Vec<_> = ["id", "version"]
         .into_iter()
         .chain(example.columns.iter().map(|(name, _)| *name))
@@ -28,10 +28,9 @@ pub fn upsert_newer(example: &Row, source: impl FnOnce(&[&str]) -> String) -> St
     let changes: Vec<_> =
         columns[1..].iter().map(|name| format!("{name} = excluded.{name}")).collect();
     format!(
-        "INSERT INTO {table} ({}) {} ON CONFLICT (id) DO UPDATE SET {} \
+        "INSERT INTO {table} ({}) {source} ON CONFLICT (id) DO UPDATE SET {} \
          WHERE excluded.version > {table}.version",
         columns.join(", "),
-        source(&columns),
         changes.join(", "),
         table = example.table,
     )

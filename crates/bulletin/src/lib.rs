@@ -36,7 +36,7 @@ pub fn blueprint() -> Blueprint {
         .project(projection::reminder_rows)
         .project(projection::letter_row)
         .react("discard", reactions::discard_obsolete_records)
-        .react("forget", reactions::forget_an_erased_member)
+        .react_to_changes("forget", reactions::forget_an_erased_member)
         .react("mail-game", reactions::mail_the_players)
         .react("mail-reminder", reactions::mail_the_reminder)
         .react("mail-code", reactions::mail_a_code)

@@ -59,7 +59,7 @@ fn document(blueprints: &[Blueprint], namespace: &str) -> Value {
     api
 }
 
-fn message(Topic { service, aggregate }: Topic, event: &EventType) -> Value {
+fn message(Topic { service, aggregate, .. }: Topic, event: &EventType) -> Value {
     let (name, aggregate) = (json!({"const": event.name}), json!({"const": aggregate}));
     json!({
         "name": event.name,

@@ -36,8 +36,8 @@ fn member_row(_: &Envelope, event: MemberEvent) -> Vec<Row> {
 
 #[derive(Default)]
 struct Cached {
-    clubs: Cache<ClubId, Option<Arc<Club>>, 2_000>,
-    members: Cache<MemberId, Option<Arc<Member>>, 8_000>,
+    clubs: Cache<ClubId, Arc<Club>, 2_000>,
+    members: Cache<MemberId, Arc<Member>, 8_000>,
 }
 
 /// The members and clubs, including every change that was answered before it was opened.
@@ -49,22 +49,21 @@ pub struct Directory {
 
 impl Directory {
     pub async fn open(service: &Service) -> Result<Self> {
-        let reads = service.read_only(&[ClubEvent::TOPIC, MemberEvent::TOPIC]).await?;
-        Ok(Self { reads, cached: service.local() })
+        let changes = [ClubEvent::TOPIC.changes(), MemberEvent::TOPIC.changes()];
+        Ok(Self { reads: service.read_only(&changes).await?, cached: service.local() })
     }
 
     pub async fn find_club(&self, id: ClubId) -> Result<Option<Arc<Club>>> {
-        let query = async {
-            self.reads.document(Select::documents("directory_clubs").filter("id = ?", id)).await
+        let query = || {
+            let select = Select::documents("directory_clubs").filter("id = ?", id);
+            self.reads.document(select.expecting(1, ClubEvent::TOPIC))
         };
-        self.cached.clubs.get(&self.reads, id, query).await
+        self.cached.clubs.find(&self.reads, id, query).await
     }
 
     pub async fn find_member(&self, id: MemberId) -> Result<Option<Arc<Member>>> {
-        let query = async {
-            self.reads.document(Select::documents("directory_members").filter("id = ?", id)).await
-        };
-        self.cached.members.get(&self.reads, id, query).await
+        let query = || self.reads.document(members(&[id]));
+        self.cached.members.find(&self.reads, id, query).await
     }
 
     pub async fn club(&self, id: ClubId) -> Result<Arc<Club>> {
@@ -79,6 +78,11 @@ impl Directory {
 
     /// Those of up to 10,000 members who exist, in one query and in no particular order.
     pub async fn members(&self, ids: &[MemberId]) -> Result<Vec<Member>> {
-        self.reads.documents(Select::documents("directory_members").any_of("id", ids)).await
+        self.reads.documents(members(ids)).await
     }
+}
+
+fn members(ids: &[MemberId]) -> Select {
+    let select = Select::documents("directory_members").any_of("id", ids);
+    select.expecting(ids.len(), MemberEvent::TOPIC)
 }

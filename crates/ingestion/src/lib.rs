@@ -34,7 +34,7 @@ pub fn blueprint() -> Blueprint {
         .migration("0001_ingestion", include_str!("../migrations/0001_ingestion.sql"))
         .project(projection::import_row)
         .react("move-on", reactions::move_on)
-        .react("forget", reactions::forget_an_erased_member)
+        .react_to_changes("forget", reactions::forget_an_erased_member)
         .every(Duration::from_secs(1), "start imports", runner::start_what_is_due)
         .scrubs(Personal::InRecords)
         .routes(http::routes())

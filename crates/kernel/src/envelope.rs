@@ -82,7 +82,14 @@ impl Envelope {
     }
 
     pub fn is_about(&self, topic: Topic) -> bool {
-        self.aggregate == topic.aggregate && self.service() == topic.service
+        self.aggregate == topic.aggregate
+            && self.service() == topic.service
+            && (self.is_change() || !topic.only_changes)
+    }
+
+    /// False for an aggregate's first event.
+    pub fn is_change(&self) -> bool {
+        self.version > 1
     }
 
     pub fn to_json(&self) -> String {

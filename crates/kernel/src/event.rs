@@ -11,6 +11,15 @@ use crate::Envelope;
 pub struct Topic {
     pub service: &'static str,
     pub aggregate: &'static str,
+    pub only_changes: bool,
+}
+
+impl Topic {
+    /// Without each aggregate's first event. An import adds thousands of those, and whoever is
+    /// concerned with what already exists need not wait for them.
+    pub const fn changes(self) -> Self {
+        Self { only_changes: true, ..self }
+    }
 }
 
 /// Describes one event, for generated documentation.
@@ -98,7 +107,8 @@ macro_rules! events {
         $vis enum $name { $($(#[doc = $doc])* $variant($payload),)* }
 
         impl $crate::Event for $name {
-            const TOPIC: $crate::Topic = $crate::Topic { service: $service, aggregate: $aggregate };
+            const TOPIC: $crate::Topic =
+                $crate::Topic { service: $service, aggregate: $aggregate, only_changes: false };
             const TYPES: &'static [$crate::EventType] = &[$($crate::EventType {
                 name: stringify!($variant),
                 description: concat!($($doc),*),

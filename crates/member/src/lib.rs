@@ -35,7 +35,7 @@ pub fn blueprint() -> Blueprint {
         .migration("0001_member", include_str!("../migrations/0001_member.sql"))
         .project(projection::club_row)
         .project_with_records(projection::member_row)
-        .react("forget", reactions::forget_an_erased_member)
+        .react_to_changes("forget", reactions::forget_an_erased_member)
         .scrubs(Personal::InRecordsAndTables)
         .routes(http::routes())
         .internal_routes(http::internal_routes())

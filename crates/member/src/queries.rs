@@ -1,9 +1,9 @@
 use deuce_contracts::{
     ClubId, MemberId, Name,
-    member::{Club, MemberState, Role},
+    member::{Club, ClubEvent, MemberEvent, MemberState, Role},
 };
 use deuce_directory::Caller;
-use deuce_kernel::{Refusal, ensure};
+use deuce_kernel::{Event, Refusal, ensure};
 use deuce_runtime::{
     Order, Result, Select, Service,
     http::{List, Page},
@@ -44,7 +44,7 @@ pub async fn clubs(
         (Role::Manager, Some(own)) => select.filter("lineage LIKE ?", format!("%{own}%")),
         (_, own) => select.filter("id = ?", own),
     };
-    service.read().await?.page(select, Order::Ascending("sort_key"), page).await
+    service.read_only(&[ClubEvent::TOPIC]).await?.page(select, Order::Ascending("sort_key"), page).await
 }
 
 #[derive(Default, Deserialize, IntoParams)]
@@ -71,17 +71,20 @@ pub async fn members(
             r"substr(sort_key, 1, length(sort_key) - 37) LIKE ? ESCAPE '\'",
         ),
     };
-    let mut select = Select::documents("members")
+    let select = Select::documents("members")
         .only(visible)
         .filter_some("state = ?", filter.state)
         .filter_some(search, filter.search.as_deref().map(containing));
-    select = match &filter.ids {
-        // Written so that neither database walks the club's index when it has ids to look up.
-        Some(ids) => select.any_of("id", &listed(ids)?).filter("club_id || '' = ?", club),
-        None => select.filter("club_id = ?", club),
+    let (select, topic) = match filter.ids.as_deref().map(listed).transpose()? {
+        Some(ids) => {
+            // Written so that neither database walks the club's index when it has ids to look up.
+            let select = select.any_of("id", &ids).filter("club_id || '' = ?", club);
+            (select.expecting(ids.len(), MemberEvent::TOPIC), MemberEvent::TOPIC.changes())
+        }
+        None => (select.filter("club_id = ?", club), MemberEvent::TOPIC),
     };
-    let members: List<MemberView> =
-        service.read().await?.page(select, Order::Ascending("sort_key"), page).await?;
+    let reads = service.read_only(&[topic]).await?;
+    let members: List<MemberView> = reads.page(select, Order::Ascending("sort_key"), page).await?;
     Ok(members.map(|member| if as_manager { member } else { member.for_other_members() }))
 }
 

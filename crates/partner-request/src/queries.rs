@@ -5,9 +5,9 @@ use std::{
 
 use deuce_contracts::{
     ClubId, Day, MemberId, RequestId,
-    court::{Rules, RulesEvent},
-    member::{Club, Member},
-    partner_request::RequestState,
+    court::{Rules, RulesEvent, ScheduleEvent},
+    member::{Club, Member, MemberEvent},
+    partner_request::{RequestEvent, RequestState},
 };
 use deuce_directory::{Caller, Directory};
 use deuce_kernel::Event;
@@ -54,6 +54,11 @@ impl Dates {
     }
 }
 
+/// The requests, and the games of their players.
+pub async fn reads(service: &Service) -> Result<Reads> {
+    service.read_only(&[RequestEvent::TOPIC, ScheduleEvent::TOPIC]).await
+}
+
 /// A date that is over in no time zone.
 fn earliest_today(now: Timestamp) -> Day {
     Day(Offset::UTC.to_datetime(now).date()).plus_days(-1)
@@ -61,7 +66,7 @@ fn earliest_today(now: Timestamp) -> Day {
 
 pub async fn calendar(service: &Service, club: &Club) -> Result<Calendar> {
     let reads = service.read_only(&[RulesEvent::TOPIC]).await?;
-    let query = async {
+    let query = || async {
         let select = Select::documents("request_rules").filter("id = ?", club.club_id);
         Ok(reads.document(select).await?.unwrap_or_default())
     };
@@ -84,12 +89,13 @@ pub async fn board(
             && !request.party().contains(&member.member_id)
             && objection(&request.wishes, &owner.favourites, member.into()).is_none()
     };
-    let (reads, cached) = (service.read().await?, service.local::<Cached>());
+    let reads = service.read_only(&[RequestEvent::TOPIC, MemberEvent::TOPIC.changes()]).await?;
+    let cached = service.local::<Cached>();
     let first_day = dates.from.unwrap_or(earliest_today(now));
     let mut after = page.after()?.unwrap_or_else(|| first_day.to_string());
     let mut items = vec![];
     while items.len() <= limit {
-        let query = async {
+        let query = || async {
             let select = Dates { from: None, ..dates }
                 .select()
                 .filter("club_id = ? AND state = 'OPEN' AND sort_key > ?", (club_id, &after))
@@ -122,8 +128,7 @@ pub async fn mine(
     let select = Dates { from, ..dates }.select();
     let select = select.filter("member_id = ?", caller.id).filter_some("state = ?", state);
     let order = if dates.from.is_some() { Order::Ascending } else { Order::Descending };
-    let reads = service.read().await?;
-    let List { items, next_cursor } = reads.page(select, order("sort_key"), page).await?;
+    let List { items, next_cursor } = reads(service).await?.page(select, order("sort_key"), page).await?;
     Ok(List { items: with_owners(&caller.directory, items).await?, next_cursor })
 }
 
@@ -150,7 +155,7 @@ pub async fn upcoming(
         Some(member) => select.filter("member_id = ?", member),
         None => select.filter("club_id = ?", club_id),
     };
-    let rows: Vec<(RequestId,)> = service.read().await?.rows(select).await?;
+    let rows: Vec<(RequestId,)> = reads(service).await?.rows(select).await?;
     Ok(rows.into_iter().map(|(id,)| id).collect())
 }
 
@@ -177,5 +182,5 @@ pub async fn overdue(service: Service) -> Result<Vec<(RequestId, u64)>> {
     let select = Select::new("id, version", "requests")
         .filter("due_at IS NOT NULL AND due_at < ?", service.now().as_millisecond())
         .ending("ORDER BY due_at LIMIT 500");
-    service.read().await?.rows(select).await
+    reads(&service).await?.rows(select).await
 }

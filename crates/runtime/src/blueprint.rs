@@ -115,7 +115,20 @@ impl Blueprint {
     where
         F: Future<Output = Result<()>> + Send + 'static,
     {
-        self.reactions.add(name, react);
+        self.reactions.add(name, E::TOPIC, react);
+        self
+    }
+
+    /// The same as [`react`](Self::react), but only to [changes](Topic::changes).
+    pub fn react_to_changes<E: Event, F>(
+        mut self,
+        name: &'static str,
+        react: fn(Reaction, E) -> F,
+    ) -> Self
+    where
+        F: Future<Output = Result<()>> + Send + 'static,
+    {
+        self.reactions.add(name, E::TOPIC.changes(), react);
         self
     }
 

@@ -2,7 +2,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use crate::{
     Batcher,
-    ports::{Commit, EventStore, StreamPosition},
+    ports::{Commit, EventStore, Ports, StreamPosition},
 };
 
 /// The event store, one stream at a time for its callers and in batches for the database.
@@ -14,12 +14,17 @@ pub(crate) struct Journal {
 }
 
 impl Journal {
-    pub fn new(store: &Arc<dyn EventStore>) -> Self {
-        Self {
-            append: batched(store, |store, commits: Vec<Commit>| async move {
+    pub fn new(ports: &Ports) -> Self {
+        let (store, bus) = (&ports.store, ports.bus.clone());
+        let append = move |store: Arc<dyn EventStore>, commits: Vec<Commit>| {
+            bus.expect_commits();
+            async move {
                 let stored = store.append(&commits).await?;
                 Ok(commits.into_iter().zip(stored).collect())
-            }),
+            }
+        };
+        Self {
+            append: batched(store, append),
             load: batched(store, |store, positions: Vec<StreamPosition>| async move {
                 let mut streams = HashMap::<_, Vec<_>>::new();
                 for commit in store.load(&positions).await? {
@@ -47,7 +52,7 @@ impl Journal {
 
 pub(crate) fn batched<In: Send + 'static, Out: Send + 'static, F>(
     store: &Arc<dyn EventStore>,
-    round: fn(Arc<dyn EventStore>, Vec<In>) -> F,
+    round: impl Fn(Arc<dyn EventStore>, Vec<In>) -> F + Send + 'static,
 ) -> Batcher<In, Out>
 where
     F: Future<Output = crate::Result<Vec<Out>>> + Send + 'static,

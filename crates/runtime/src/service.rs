@@ -67,7 +67,7 @@ impl Service {
     ) -> Self {
         Self(Arc::new(Parts {
             name,
-            journal: Journal::new(&ports.store),
+            journal: Journal::new(&ports),
             records: Records::new(&ports.store, clock.clone()),
             clock,
             ports,

@@ -27,7 +27,7 @@ pub fn blueprint() -> Blueprint {
         .project(projection::account_rows)
         .react("settle-fee", reactions::settle_fee)
         .react("carry-out-transfer", reactions::carry_out_transfer)
-        .react("erase-notes", reactions::erase_notes)
+        .react_to_changes("erase-notes", reactions::erase_notes)
         .scrubs(Personal::InRecords)
         .routes(http::routes())
 }

@@ -20,10 +20,16 @@ async fn reads(service: &Service) -> Result<Reads> {
     service.read_only(&[AccountEvent::TOPIC]).await
 }
 
+/// Enough for an account that is known to exist.
+async fn changes(service: &Service) -> Result<Reads> {
+    service.read_only(&[AccountEvent::TOPIC.changes()]).await
+}
+
 /// With the account's version.
 pub async fn figures(service: &Service, id: MemberId) -> Result<(WalletFigures, u64)> {
     let select = Select::new("document, version", "accounts").filter("id = ?", id);
-    Ok(match reads(service).await?.rows::<(String, u64)>(select).await?.pop() {
+    let select = select.expecting(1, AccountEvent::TOPIC);
+    Ok(match changes(service).await?.rows::<(String, u64)>(select).await?.pop() {
         Some((document, version)) => (serde_json::from_str(&document)?, version),
         None => (WalletFigures::unused(id), 0),
     })
@@ -45,8 +51,10 @@ pub async fn club_figures(
 }
 
 pub async fn statement(service: &Service, id: MemberId, page: &Page) -> Result<List<WalletEntry>> {
+    // This waits for the account's first event, if it has to.
+    figures(service, id).await?;
     let select = Select::documents("entries").filter("member_id = ?", id);
-    let mut list = reads(service).await?.page(select, Order::Descending("id"), page).await?;
+    let mut list = changes(service).await?.page(select, Order::Descending("id"), page).await?;
     notes::fill_in(service, &mut list.items).await?;
     Ok(list)
 }

@@ -169,7 +169,7 @@ impl ReadModel for Postgres {
                     Some(_) => unnested(&mut arrays, Vec::from_iter(values().map(Value::as_i64)))?,
                 });
             }
-            let upsert = upsert_newer(&rows[0], |_| format!("SELECT {}", sources.join(", ")));
+            let upsert = upsert_newer(&rows[0], &format!("SELECT {}", sources.join(", ")));
             steps.push(format!("step{number} AS ({upsert})"));
         }
         let sql = AssertSqlSafe(format!("WITH {} SELECT 1", steps.join(", ")));

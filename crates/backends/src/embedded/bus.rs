@@ -47,7 +47,7 @@ impl InProcessBus {
     }
 
     fn mirror_group(&self) -> Group {
-        Group { name: "redis-mirror".to_owned(), source: self.service, aggregates: vec![] }
+        Group { name: "redis-mirror".to_owned(), source: self.service, topics: vec![] }
     }
 
     async fn copy_to(&self, streams: &Streams) -> Result<()> {

@@ -32,11 +32,11 @@ pub struct Stretch {
 impl Stretch {
     fn of<'a>(
         entries: impl Iterator<Item = &'a Entry>,
-        wants: impl Fn(&str) -> bool,
+        wants: impl Fn(&Envelope) -> bool,
     ) -> Option<Self> {
         let (mut events, mut end) = (vec![], None);
         for entry in entries {
-            events.extend(entry.events.iter().filter(|event| wants(&event.aggregate)).cloned());
+            events.extend(entry.events.iter().filter(|event| wants(event)).cloned());
             end = Some((entry.position, entry.commit));
         }
         end.map(|end| Self { events, end })
@@ -77,9 +77,8 @@ impl Log {
         let Some(last) = entries.last().map(|entry| entry.position) else { return };
         let mut recent = self.recent.write();
         for entry in entries {
-            if let Some(event) = entry.events.first() {
-                let head = Arc::make_mut(&mut recent.head);
-                head.latest.insert(event.aggregate.clone(), entry.position);
+            if let Some(event) = entry.events.last() {
+                Arc::make_mut(&mut recent.head).advance(event, entry.position);
             }
             recent.weight += entry.events.len().max(1);
             recent.entries.push_back(entry);
@@ -98,7 +97,7 @@ impl Log {
     pub async fn after(
         &self,
         position: Position,
-        wants: impl Fn(&str) -> bool,
+        wants: impl Fn(&Envelope) -> bool,
     ) -> Result<Option<Stretch>> {
         let mut last = self.last.subscribe();
         if tokio::time::timeout(SHORT_WAIT, last.wait_for(|last| *last > position)).await.is_err() {

@@ -55,9 +55,8 @@ impl ReadModel for Database {
     async fn upsert(&self, rows: Vec<Row>) -> Result<()> {
         self.write(move |connection| {
             for rows in by_table(&rows) {
-                let sql = upsert_newer(&rows[0], |columns| {
-                    format!("VALUES ({})", vec!["?"; columns.len()].join(", "))
-                });
+                let values = format!("VALUES (?, ?{})", ", ?".repeat(rows[0].columns.len()));
+                let sql = upsert_newer(&rows[0], &values);
                 let mut statement = connection.prepare_cached(&sql)?;
                 for row in rows {
                     let identity =

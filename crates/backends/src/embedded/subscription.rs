@@ -132,7 +132,7 @@ impl LogSubscription {
 impl Subscription for LogSubscription {
     async fn next(&mut self) -> Result<Option<Delivery>> {
         self.save_if_due().await?;
-        let next = self.log.after(self.delivered, |aggregate| self.group.wants(aggregate));
+        let next = self.log.after(self.delivered, |event| self.group.wants(event));
         let Some(Stretch { events, end }) = next.await? else {
             return Ok(None);
         };

@@ -55,9 +55,7 @@ pub struct WaitingList {
 
 #[derive(Clone, Debug)]
 pub enum Command {
-    /// With the verdict on whether the entry could ever be booked. It is decided here so that a
-    /// repeat of the request gets the first outcome.
-    Join(WaitingEntry, Result<(), Refusal>),
+    Join(WaitingEntry),
     Leave(BookingId),
     Serve(BookingId),
 }
@@ -74,8 +72,7 @@ impl Aggregate for WaitingList {
             entry.map(|entry| WaitingEntry { state, ..entry.clone() })
         };
         match command {
-            Command::Join(entry, verdict) => {
-                verdict.clone()?;
+            Command::Join(entry) => {
                 self.check_room(entry)?;
                 Ok(vec![WaitingListEvent::WaitingListJoined(entry.clone())])
             }

@@ -44,9 +44,12 @@ pub async fn book(
     let Resolved { club, terms, wish, objection } = asked.resolve(&call, &caller).await?;
     let (booking_id, club_id) = (call.new_id(), club.club_id);
     let day = ClubDay(club_id, wish.within.date);
-    let (context, objection) = (call.unless(objection.clone()), objection.map(Reason::from));
-    let order = Order { booking_id, club_id, origin: Origin::Direct, wish, terms, objection };
-    let outcome = desk::book(&context, order).await?;
+    let order = Order { booking_id, club_id, origin: Origin::Direct, wish, terms, objection: None };
+    let outcome = match objection {
+        None => desk::book(&call, order).await?,
+        // Past the desk, so that nothing is claimed of someone who may not play.
+        Some(_) => call.unless(objection).execute(&day, Command::Book(order)).await?,
+    };
 
     let (booking, version) = match outcome.events.first() {
         Some(ScheduleEvent::SessionReserved(_)) | None => {

@@ -44,9 +44,8 @@ pub async fn join_waiting_list(
         court_id: wish.court_id,
     };
     let day = ClubDay(club.club_id, wish.within.date);
-    call.unless(objection)
-        .execute::<WaitingList>(&day, Command::Join(entry.clone(), verdict))
-        .await?;
+    let call = call.unless(objection.or(verdict.err()));
+    call.execute::<WaitingList>(&day, Command::Join(entry.clone())).await?;
     Ok(Reply::created(entry))
 }
 

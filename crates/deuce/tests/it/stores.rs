@@ -8,7 +8,7 @@ use deuce_contracts::{
     ClubId,
     court::{ClubRules, Rules, RulesEvent},
 };
-use deuce_kernel::{Cause, Envelope, TraceParent};
+use deuce_kernel::{Cause, Envelope, Event, TraceParent};
 use deuce_runtime::{
     Row,
     ports::{Commit, Group, Migration, Ports, Receipt, Record, StreamPosition, Subscription},
@@ -159,7 +159,7 @@ async fn a_group_gets_every_event_and_is_behind_until_it_acknowledges(backend: B
     tokio::spawn(async move { relay.relay(stop).await });
     store.append(later).await.unwrap();
 
-    let group = Group { name: "suite".into(), source: "court", aggregates: vec!["rules"] };
+    let group = Group { name: "suite".into(), source: "court", topics: vec![RulesEvent::TOPIC] };
     let mut subscription: Box<dyn Subscription> = bus.subscribe(&group).await.unwrap();
     let mut missing: HashSet<_> = commits.iter().map(|commit| commit.events[0].id).collect();
     let mut held_back = None;
@@ -175,14 +175,14 @@ async fn a_group_gets_every_event_and_is_behind_until_it_acknowledges(backend: B
     while held_back.is_none() {
         held_back = receive(&mut missing).await;
     }
-    assert!(bus.handled(&group).await.unwrap() < bus.head("court").await.unwrap().of("rules"));
+    assert!(bus.handled(&group).await.unwrap() < bus.head("court").await.unwrap().of(RulesEvent::TOPIC));
     held_back.unwrap().await.unwrap();
     eventually("the stream is complete", || async {
         bus.head("court").await.unwrap().complete.then_some(())
     })
     .await;
     while !missing.is_empty()
-        || bus.handled(&group).await.unwrap() < bus.head("court").await.unwrap().of("rules")
+        || bus.handled(&group).await.unwrap() < bus.head("court").await.unwrap().of(RulesEvent::TOPIC)
     {
         if let Some(acknowledge) = receive(&mut missing).await {
             acknowledge.await.unwrap();

@@ -35,7 +35,7 @@ pub async fn follow(reaction: &Reaction, request: &PartnerRequest) -> Result<()>
 /// A new level or favourite may make a match possible, or rule one out.
 pub async fn player_changed(reaction: Reaction, event: MemberEvent) -> Result<()> {
     let MemberEvent::MemberChanged(member) = event else { return Ok(()) };
-    let reads = reaction.read().await?;
+    let reads = queries::reads(&reaction).await?;
     let offers = queries::on_offer(&reads, &[member.member_id], None, reaction.now()).await?;
     for Listed { request, version } in offers.iter().filter(|it| it.request.wishes.auto_match) {
         update_pool(&reaction.part(request.partner_request_id), request, *version).await?;

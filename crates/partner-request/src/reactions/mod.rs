@@ -56,7 +56,7 @@ pub async fn request_changed(reaction: Reaction, event: RequestEvent) -> Result<
 
 /// Goes by the games that the players have now, so an old event can do no harm.
 async fn drop_unplayable(context: &Context, players: &[MemberId], day: Day) -> Result<()> {
-    let reads = context.read().await?;
+    let reads = queries::reads(context).await?;
     let offers = queries::on_offer(&reads, players, Some(day), context.now()).await?;
     if offers.is_empty() {
         return Ok(());

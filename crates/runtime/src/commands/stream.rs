@@ -32,28 +32,23 @@ struct Snapshot<A> {
 }
 
 impl<A: Aggregate> Stream<A> {
-    pub async fn load(service: &Service, name: &str) -> Result<Self> {
-        let mut stream = Self::default();
-        if let Some(key) = Self::snapshot_key(name)
+    /// Reads what has been written since, and says whether there was anything.
+    pub async fn catch_up(&mut self, service: &Service, name: &str) -> Result<bool> {
+        let before = self.sequence;
+        if before == 0
+            && let Some(key) = Self::snapshot_key(name)
             && let Some(bytes) = service.records().get_bytes(key).await?
             // A snapshot is only a shortcut, so one that does not fit is passed over.
             && let Ok(Snapshot { sequence, version, state }) = serde_json::from_slice(&bytes)
         {
-            stream = Self { head: Versioned { state, version }, sequence, handled: vec![] };
+            *self = Self { head: Versioned { state, version }, sequence, handled: vec![] };
         }
-        stream.catch_up(service, name).await?;
-        Ok(stream)
-    }
-
-    /// Reads what others have written since.
-    pub async fn catch_up(&mut self, service: &Service, name: &str) -> Result<()> {
         let position = StreamPosition { stream: name.to_owned(), sequence: self.sequence };
-        let commits = service.journal().load.call(position).await?;
-        for commit in &commits {
+        for commit in &service.journal().load.call(position).await? {
             self.head.apply(commit, u64::MAX)?;
             self.note(commit);
         }
-        Ok(())
+        Ok(self.sequence > before)
     }
 
     /// Moves past a commit whose events are already in `head`.

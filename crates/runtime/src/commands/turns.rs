@@ -126,14 +126,18 @@ impl<A: Aggregate> Turns<A> {
         let (name, started) = (stream_name::<A>(subject), Instant::now());
         let instructions = || jobs.iter().map(|(ask, _)| ask.instruction());
         let likely_new = instructions().all(|each| each.is_some_and(|it| it.likely_new));
-        let (mut stream, mut source) = match self.cache.get(subject) {
+        let cached = self.cache.get(subject);
+        let mut is_fresh = cached.is_none() && !likely_new;
+        let mut stream = match cached {
             Some(cached) if jobs.iter().all(|(ask, _)| ask.is_met_by(&cached.0.head)) => {
                 return Ok(jobs.iter().map(|_| Verdict::read(cached.0.head.clone())).collect());
             }
-            Some(cached) => (cached.0.clone(), Source::Cache),
-            None if likely_new => (Stream::default(), Source::Guess),
-            None => (Stream::load(service, &name).await?, Source::Store),
+            Some(cached) => cached.0.clone(),
+            None => Stream::default(),
         };
+        if is_fresh {
+            stream.catch_up(service, &name).await?;
+        }
         for attempt in 0..ATTEMPTS_PER_TURN {
             let earlier = earlier(service, &name, &stream, jobs).await?;
             let mut draft = Draft::new(subject, &stream, service.now());
@@ -144,7 +148,6 @@ impl<A: Aggregate> Turns<A> {
             let (head, commit, verdicts) = draft.finish();
 
             if has_anything_to_store {
-                service.ports().bus.expect_commits();
                 let (commit, stored) = service.journal().append.call(commit).await?;
                 if !stored {
                     // Uneven pauses let two replicas that fight over one aggregate take turns.
@@ -152,50 +155,21 @@ impl<A: Aggregate> Turns<A> {
                         let pause = Duration::from_millis(rand::random_range(0..=attempt));
                         tokio::time::sleep(pause).await;
                     }
-                    source.refresh(&mut stream, service, &name).await?;
+                    is_fresh = stream.catch_up(service, &name).await?;
                     continue;
                 }
                 let before = std::mem::replace(&mut stream.head, head).version;
                 stream.note(&commit);
                 service.observer().instruments.stored(service, &commit.events);
                 stream.snapshot_if_due(service, &name, before);
-            } else if source != Source::Store && source.refresh(&mut stream, service, &name).await?
-            {
+            } else if !is_fresh && stream.catch_up(service, &name).await? {
+                is_fresh = true;
                 continue;
             }
             self.cache.insert(subject.clone(), Arc::new((stream, started)));
             return Ok(verdicts);
         }
         Err(Error::unavailable(service.name(), format!("{name} is changing too fast")))
-    }
-}
-
-/// Where a turn has its stream from.
-#[derive(Clone, Copy, PartialEq)]
-enum Source {
-    /// It is taken to be new.
-    Guess,
-    Cache,
-    Store,
-}
-
-impl Source {
-    /// True if the store had more.
-    async fn refresh<A: Aggregate>(
-        &mut self,
-        stream: &mut Stream<A>,
-        service: &Service,
-        name: &str,
-    ) -> Result<bool> {
-        let before = stream.sequence;
-        match self {
-            // This begins at a snapshot, if there is one.
-            Self::Guess => *stream = Stream::load(service, name).await?,
-            Self::Cache | Self::Store => stream.catch_up(service, name).await?,
-        }
-        let had_more = stream.sequence > before;
-        *self = if had_more { Self::Store } else { Self::Cache };
-        Ok(had_more)
     }
 }
 

@@ -64,8 +64,8 @@ impl Consumer {
         topics.sort();
         topics.dedup();
         let consumer = |topics: &[Topic]| {
-            let aggregates = topics.iter().map(|topic| topic.aggregate).collect();
-            let group = Group { name: name.to_owned(), source: topics[0].service, aggregates };
+            let source = topics[0].service;
+            let group = Group { name: name.to_owned(), source, topics: topics.to_vec() };
             Arc::new(Self {
                 group,
                 handler: handler.clone(),

@@ -38,7 +38,7 @@ type React = dyn Fn(Reaction) -> BoxFuture<'static, Result<()>> + Send + Sync;
 pub(crate) struct Reactions(Vec<(Topic, Arc<str>, Box<React>)>);
 
 impl Reactions {
-    pub fn add<E: Event, F>(&mut self, name: &str, react: fn(Reaction, E) -> F)
+    pub fn add<E: Event, F>(&mut self, name: &str, topic: Topic, react: fn(Reaction, E) -> F)
     where
         F: Future<Output = Result<()>> + Send + 'static,
     {
@@ -49,7 +49,7 @@ impl Reactions {
             }
             .boxed()
         };
-        self.0.push((E::TOPIC, name.into(), Box::new(decode_and_react)));
+        self.0.push((topic, name.into(), Box::new(decode_and_react)));
     }
 }
 

@@ -60,17 +60,13 @@ pub struct RelayState {
 pub struct Group {
     pub name: String,
     pub source: &'static str,
-    /// Events of other aggregates are acknowledged unread. Empty means all.
-    pub aggregates: Vec<&'static str>,
+    /// Other events are acknowledged unread. Empty means all.
+    pub topics: Vec<Topic>,
 }
 
 impl Group {
-    pub fn topics(&self) -> impl Iterator<Item = Topic> {
-        self.aggregates.iter().map(|aggregate| Topic { service: self.source, aggregate })
-    }
-
-    pub fn wants(&self, aggregate: &str) -> bool {
-        self.aggregates.is_empty() || self.aggregates.contains(&aggregate)
+    pub fn wants(&self, event: &Envelope) -> bool {
+        self.topics.is_empty() || self.topics.iter().any(|topic| event.is_about(*topic))
     }
 }
 
@@ -83,13 +79,23 @@ pub struct Head {
     pub live: bool,
     /// The last position of each kind of aggregate.
     pub latest: HashMap<CompactString, Position>,
-    /// No aggregate that is missing from `latest` has an event after this.
+    /// The same, but for [changes](Topic::changes).
+    pub changed: HashMap<CompactString, Position>,
+    /// No aggregate that is missing from one of those has such an event after this.
     pub others: Position,
 }
 
 impl Head {
-    pub fn of(&self, aggregate: &str) -> Position {
-        self.latest.get(aggregate).copied().unwrap_or(self.others)
+    pub fn of(&self, topic: Topic) -> Position {
+        let positions = if topic.only_changes { &self.changed } else { &self.latest };
+        positions.get(topic.aggregate).copied().unwrap_or(self.others)
+    }
+
+    pub fn advance(&mut self, event: &Envelope, position: Position) {
+        self.latest.insert(event.aggregate.clone(), position);
+        if event.is_change() {
+            self.changed.insert(event.aggregate.clone(), position);
+        }
     }
 }
 

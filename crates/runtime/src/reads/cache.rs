@@ -1,5 +1,7 @@
 use std::hash::Hash;
 
+use futures::TryFutureExt;
+
 use super::Reads;
 use crate::Result;
 
@@ -16,17 +18,24 @@ impl<K: Eq + Hash, V: Clone, const CAPACITY: usize> Default for Cache<K, V, CAPA
 }
 
 impl<K: Eq + Hash, V: Clone, const CAPACITY: usize> Cache<K, V, CAPACITY> {
-    pub async fn get(
-        &self,
-        reads: &Reads,
-        key: K,
-        query: impl Future<Output = Result<V>>,
-    ) -> Result<V> {
+    /// That nothing was found is not remembered.
+    pub async fn find<F>(&self, reads: &Reads, key: K, query: impl FnOnce() -> F) -> Result<Option<V>>
+    where
+        F: Future<Output = Result<Option<V>>>,
+    {
         if let Some((_, value)) = self.0.get(&key).filter(|(epoch, _)| *epoch == reads.epoch) {
-            return Ok(value);
+            return Ok(Some(value));
         }
-        let value = query.await?;
-        self.0.insert(key, (reads.epoch, value.clone()));
-        Ok(value)
+        // Boxed, as it is rare and would make every request's future larger.
+        let found = Box::pin(query()).await?;
+        Ok(found.inspect(|value| self.0.insert(key, (reads.epoch, value.clone()))))
+    }
+
+    pub async fn get<F>(&self, reads: &Reads, key: K, query: impl FnOnce() -> F) -> Result<V>
+    where
+        F: Future<Output = Result<V>>,
+    {
+        let found = self.find(reads, key, || query().map_ok(Some)).await?;
+        Ok(found.expect("the query always has a result"))
     }
 }

@@ -19,48 +19,40 @@ const POLL_FOR_RELAY: Duration = Duration::from_millis(25);
 impl Service {
     /// Waits until the tables hold everything that has been published.
     pub async fn read(&self) -> Result<Reads> {
-        self.read_when(|_| true).await
+        self.read_when(None).await
     }
 
     /// Waits only for these topics, which costs next to nothing while they are quiet. Query no
     /// table that another topic fills.
     pub async fn read_only(&self, topics: &[Topic]) -> Result<Reads> {
-        self.read_when(|topic| topics.contains(&topic)).await
+        self.read_when(Some(topics)).await
     }
 
     /// Gives the service a moment to react to what has been published, so that a caller also sees
     /// the direct consequences of their writes elsewhere. Every GET does this. A reaction must not.
     pub async fn settle(&self) {
-        timeout(REACTION_PATIENCE, self.catch_up(self.reactors(), |_| true)).await.ok();
+        timeout(REACTION_PATIENCE, self.catch_up(self.reactors(), None)).await.ok();
     }
 
-    async fn read_when(&self, wanted: impl Fn(Topic) -> bool) -> Result<Reads> {
-        let caught_up =
-            timeout(PROJECTION_PATIENCE, self.catch_up(self.projectors(), wanted)).await;
+    async fn read_when(&self, only: Option<&[Topic]>) -> Result<Reads> {
+        let caught_up = timeout(PROJECTION_PATIENCE, self.catch_up(self.projectors(), only)).await;
         let behind = |_| Error::unavailable(self.name(), "its read model is still catching up");
         let epoch = caught_up.map_err(behind)?? ^ self.lifecycle().latest_repair.load(Relaxed);
         Ok(Reads { service: self.clone(), epoch })
     }
 
-    async fn catch_up(
-        &self,
-        consumers: &[Arc<Consumer>],
-        wanted: impl Fn(Topic) -> bool,
-    ) -> Result<u64> {
+    async fn catch_up(&self, consumers: &[Arc<Consumer>], only: Option<&[Topic]>) -> Result<u64> {
         let mut waits = Vec::with_capacity(1);
         for consumer in consumers {
-            if consumer.group.topics().any(&wanted) {
-                waits.push(self.catch_up_with(consumer, &wanted));
+            let topics = only.unwrap_or(&consumer.group.topics);
+            if topics.iter().any(|topic| topic.service == consumer.group.source) {
+                waits.push(self.catch_up_with(consumer, topics));
             }
         }
         Ok(try_join_all(waits).await?.into_iter().fold(0, u64::wrapping_add))
     }
 
-    async fn catch_up_with(
-        &self,
-        consumer: &Consumer,
-        wanted: impl Fn(Topic) -> bool,
-    ) -> Result<Position> {
+    async fn catch_up_with(&self, consumer: &Consumer, topics: &[Topic]) -> Result<Position> {
         let (bus, group) = (&self.ports().bus, &consumer.group);
         let head = loop {
             let head = bus.head(group.source).await?;
@@ -70,12 +62,20 @@ impl Service {
             }
             sleep(POLL_FOR_RELAY).await;
         };
-        let topics = group.topics().filter(|topic| wanted(*topic));
-        let target = topics.map(|topic| head.of(topic.aggregate)).max().unwrap_or(0);
+        let topics = topics.iter().filter(|topic| topic.service == group.source);
+        let target = topics.map(|topic| head.of(*topic)).max().unwrap_or(0);
 
+        if *consumer.handled.borrow() < target {
+            // Boxed, as it is rare and would make every request's future larger.
+            Box::pin(self.wait_for(consumer, target)).await?;
+        }
+        Ok(target)
+    }
+
+    async fn wait_for(&self, consumer: &Consumer, target: Position) -> Result<()> {
         let mut known = consumer.handled.subscribe();
         while *known.borrow_and_update() < target {
-            let handled = bus.handled(group).await?;
+            let handled = self.ports().bus.handled(&consumer.group).await?;
             consumer.handled.send_if_modified(|known| {
                 let is_news = handled > *known;
                 *known = handled.max(*known);
@@ -86,6 +86,6 @@ impl Service {
                 timeout(POLL, known.changed()).await.ok();
             }
         }
-        Ok(target)
+        Ok(())
     }
 }

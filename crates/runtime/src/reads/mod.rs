@@ -58,8 +58,16 @@ impl Reads {
     }
 
     async fn query(&self, select: Select) -> Result<Vec<Vec<Value>>> {
+        let (tables, expected) = (&self.service.ports().read_model, select.expected);
         let (sql, parameters) = select.build()?;
-        self.service.ports().read_model.query(sql, parameters).await
+        if let Some((count, topic)) = expected {
+            let rows = tables.query(sql.clone(), parameters.clone()).await?;
+            if rows.len() >= count {
+                return Ok(rows);
+            }
+            self.service.read_only(&[topic]).await?;
+        }
+        tables.query(sql, parameters).await
     }
 }
 

@@ -1,6 +1,6 @@
 use std::fmt::Write;
 
-use deuce_kernel::{Refusal, ensure};
+use deuce_kernel::{Refusal, Topic, ensure};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -15,6 +15,7 @@ pub struct Select {
     conditions: Vec<String>,
     ending: String,
     parameters: Vec<Value>,
+    pub(super) expected: Option<(usize, Topic)>,
 }
 
 /// Names a `TEXT` column, or an expression, that is unique among the rows of a list.
@@ -26,8 +27,8 @@ pub enum Order {
 
 impl Select {
     pub fn new(columns: &'static str, from: &'static str) -> Self {
-        let columns = columns.to_owned();
-        Self { columns, from, conditions: vec![], ending: String::new(), parameters: vec![] }
+        let (columns, ending) = (columns.to_owned(), String::new());
+        Self { columns, from, conditions: vec![], ending, parameters: vec![], expected: None }
     }
 
     pub fn documents(from: &'static str) -> Self {
@@ -57,6 +58,12 @@ impl Select {
         let values = Vec::from_iter(values.iter().cycle().take(values.len().next_power_of_two()));
         let condition = format!("{column} IN ({})", vec!["?"; values.len()].join(", "));
         self.with(condition, json_value(values))
+    }
+
+    /// For aggregates that are looked up by id, after a wait for only the topic's
+    /// [changes](Topic::changes). If fewer are found, the rest may be new, and are waited for.
+    pub fn expecting(self, rows: usize, topic: Topic) -> Self {
+        Self { expected: Some((rows, topic)), ..self }
     }
 
     /// What follows the conditions: `GROUP BY`, `ORDER BY`, `LIMIT`.

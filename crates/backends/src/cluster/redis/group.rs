@@ -16,7 +16,7 @@ use super::{
     Stream,
     entries::{Entries, id_at},
     link::Link,
-    stream::READ_OPTIONS,
+    stream::{READ_OPTIONS, name_of},
 };
 
 /// An entry that has been pending this long is taken to belong to a dead replica.
@@ -78,22 +78,23 @@ impl GroupReader {
             self.claim_at = Instant::now() + CLAIM_PAUSE;
         }
         self.claim_from = next;
-        Ok(Some(Entries::listed(&entries, |aggregate| self.group.wants(aggregate))))
+        Ok(Some(self.wanted(Entries::listed(&entries, |aggregate| self.may_want(aggregate)))))
     }
 
     /// Waits for an entry that the group wants, and passes over the others unread.
     /// `None` if there is something to read, and otherwise the id that the group has got to.
     async fn doze(&self, after: &str) -> Result<Option<String>> {
-        let bells = self.group.aggregates.iter().map(|aggregate| self.stream.bell(aggregate));
+        let topics = Vec::from_iter(self.group.topics.iter().copied().map(name_of));
+        let bells = topics.iter().map(|topic| self.stream.bell(topic));
         let mut listen = cmd("XREAD");
         listen.arg(("BLOCK", DOZE_MILLIS, "STREAMS")).arg(Vec::from_iter(bells));
-        listen.arg(vec![after; self.group.aggregates.len()]);
+        listen.arg(vec![after; topics.len()]);
         if self.blocking.query::<Value>(&listen).await? != Value::Nil {
             return Ok(None);
         }
         let mut skip = SKIP.prepare_invoke();
         skip.key(self.stream.events()).key(self.stream.key("relay"));
-        self.blocking.script(skip.arg(&self.group.name).arg(&self.group.aggregates)).await
+        self.blocking.script(skip.arg(&self.group.name).arg(topics)).await
     }
 
     async fn read_new(&self) -> Result<Option<Entries>> {
@@ -103,7 +104,19 @@ impl GroupReader {
             .blocking
             .query_if_present(read.arg(("STREAMS", self.stream.events(), ">")))
             .await?;
-        Ok(answer.map(|answer| Entries::read(&answer, |aggregate| self.group.wants(aggregate))))
+        let entries = answer.map(|it| Entries::read(&it, |aggregate| self.may_want(aggregate)));
+        Ok(entries.map(|entries| self.wanted(entries)))
+    }
+
+    /// Spares parsing most of the events that are not [`wanted`](Self::wanted).
+    fn may_want(&self, aggregate: &str) -> bool {
+        let topics = &self.group.topics;
+        topics.is_empty() || topics.iter().any(|topic| topic.aggregate == aggregate)
+    }
+
+    fn wanted(&self, mut entries: Entries) -> Entries {
+        entries.events.retain(|event| self.group.wants(event));
+        entries
     }
 }
 
@@ -117,7 +130,7 @@ impl Subscription for GroupReader {
             return Ok(None);
         } else {
             let entries = self.read_new().await?;
-            let is_picky = !self.group.aggregates.is_empty();
+            let is_picky = !self.group.topics.is_empty();
             let unwanted = entries.as_ref().filter(|entries| is_picky && entries.events.is_empty());
             self.dozing_after = unwanted.and_then(|entries| entries.ids.last().cloned());
             entries

@@ -64,7 +64,7 @@ impl Lease {
         publish.key(&["lease", "relay", "events", "live"].map(|name| self.stream.key(name)));
         publish.arg((&self.holder, LEASE_MILLIS, &self.position, position, live_millis));
         for event in events {
-            publish.arg(&fields(event).map(|(_, value)| value));
+            publish.arg(&fields(event).map(|(_, value)| value)).arg(event.is_change());
         }
         let published = self.stream.link.script(&publish).await?;
         position.clone_into(&mut self.position);

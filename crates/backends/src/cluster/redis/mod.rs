@@ -3,9 +3,9 @@
 //! | key | holds |
 //! |---|---|
 //! | `deuce:{service}:events` | the stream |
-//! | `deuce:{service}:events:<aggregate>` | the id of its last entry, which wakes dozing groups |
+//! | `deuce:{service}:events:<aggregate>[:changes]` | the id of a topic's last entry, which wakes dozing groups |
 //! | `deuce:{service}:alarm` | the last call to wake a dozing relay |
-//! | `deuce:{service}:relay` | the relay's position, and the last entry of each kind of aggregate |
+//! | `deuce:{service}:relay` | the relay's position, and the last entry of each topic |
 //! | `deuce:{service}:lease` | the replica that relays |
 //! | `deuce:{service}:live` | for a moment, that the relay was up to date |
 

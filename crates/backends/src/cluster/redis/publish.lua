@@ -9,16 +9,20 @@ end
 redis.call("SET", lease, holder, "PX", lease_millis)
 
 local latest = {}
-for at = 6, #ARGV, 4 do
-  latest[ARGV[at]] = redis.call("XADD", events, "*",
-    "type", ARGV[at + 1], "subject", ARGV[at + 2], "event", ARGV[at + 3], "aggregate", ARGV[at])
+for at = 6, #ARGV, 5 do
+  local aggregate, name, subject, event, is_change = unpack(ARGV, at, at + 4)
+  latest[aggregate] = redis.call("XADD", events, "*",
+    "type", name, "subject", subject, "event", event, "aggregate", aggregate)
+  if is_change == "1" then
+    latest[aggregate .. ":changes"] = latest[aggregate]
+  end
 end
-for aggregate, id in pairs(latest) do
-  redis.call("HSET", relay, "latest:" .. aggregate, id)
+for topic, id in pairs(latest) do
+  redis.call("HSET", relay, "latest:" .. topic, id)
   -- Wakes the groups that doze until there is an entry for them.
-  redis.pcall("XADD", events .. ":" .. aggregate, "MAXLEN", 1, id, "", "")
+  redis.pcall("XADD", events .. ":" .. topic, "MAXLEN", 1, id, "", "")
 end
-redis.call("HINCRBY", relay, "added", (#ARGV - 5) / 4)
+redis.call("HINCRBY", relay, "added", (#ARGV - 5) / 5)
 redis.call("HSET", relay, "position", new_position)
 
 -- The relay's lag counts from when it was last up to date, or else from its start.

@@ -1,4 +1,4 @@
--- Moves a group to the end of the stream, if that passes no entry of the aggregates that it wants.
+-- Moves a group to the end of the stream, if that passes no entry of the topics that it wants.
 -- Answers the id that it is then at, or nil if it has to read.
 local events, relay = KEYS[1], KEYS[2]
 local group = ARGV[1]

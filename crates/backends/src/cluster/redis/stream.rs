@@ -4,7 +4,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use deuce_kernel::Envelope;
+use deuce_kernel::{Envelope, Topic};
 use deuce_runtime::{
     Result,
     ports::{Head, LARGEST_DELIVERY, Position, Tail},
@@ -23,6 +23,13 @@ pub(super) const READ_OPTIONS: (&str, usize, &str, usize) =
     ("COUNT", LARGEST_DELIVERY, "BLOCK", 500);
 
 static TRIM: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("trim.lua")));
+
+/// Follows the aggregate's name in that of a topic of changes. `publish.lua` knows it too.
+const CHANGES: &str = ":changes";
+
+pub(super) fn name_of(topic: Topic) -> String {
+    [topic.aggregate, if topic.only_changes { CHANGES } else { "" }].concat()
+}
 
 /// One service's stream.
 #[derive(Clone)]
@@ -44,24 +51,24 @@ impl Stream {
         self.key("events")
     }
 
-    /// A stream of one entry, with the id of the latest event of this kind of aggregate.
-    pub(super) fn bell(&self, aggregate: &str) -> String {
-        self.key(&format!("events:{aggregate}"))
+    /// A stream of one entry, with the id of the topic's latest event.
+    pub(super) fn bell(&self, topic: &str) -> String {
+        self.key(&format!("events:{topic}"))
     }
 
     pub async fn head(&self) -> Result<Head> {
         let mut look = redis::pipe();
         look.exists(self.key("live")).hgetall(self.key("relay"));
         let (live, relay): (bool, HashMap<String, String>) = self.link.pipeline(&look).await?;
-        let latest = relay
-            .iter()
-            .filter_map(|(field, id)| Some((field.strip_prefix("latest:")?.into(), position(id))));
-        Ok(Head {
-            complete: relay.contains_key("complete"),
-            live,
-            latest: latest.collect(),
-            others: 0,
-        })
+        let mut head = Head { complete: relay.contains_key("complete"), live, ..Head::default() };
+        for (field, id) in &relay {
+            let Some(topic) = field.strip_prefix("latest:") else { continue };
+            match topic.strip_suffix(CHANGES) {
+                Some(aggregate) => head.changed.insert(aggregate.into(), position(id)),
+                None => head.latest.insert(topic.into(), position(id)),
+            };
+        }
+        Ok(head)
     }
 
     pub async fn last_id(&self) -> Result<String> {
@@ -123,7 +130,8 @@ impl Stream {
 
     pub async fn delete(&self) -> Result<()> {
         let keys = ["events", "relay", "lease", "live", "alarm"].map(|name| self.key(name));
-        let bells = Vec::from_iter(self.head().await?.latest.keys().map(|kind| self.bell(kind)));
+        let bells = self.head().await?.latest.into_keys().map(|aggregate| self.bell(&aggregate));
+        let bells = Vec::from_iter(bells.flat_map(|bell| [bell.clone() + CHANGES, bell]));
         self.link.query(cmd("UNLINK").arg(&keys).arg(bells)).await
     }
 

@@ -14,7 +14,7 @@ fn join(number: u128, owner: u128, hour: u128) -> Command {
         duration_minutes: 30,
         court_id: None,
     };
-    Command::Join(entry, Ok(()))
+    Command::Join(entry)
 }
 
 #[test]

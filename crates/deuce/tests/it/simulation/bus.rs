@@ -1,13 +1,12 @@
 //! A bus that keeps only the port's promise: every event arrives, some time, at least once.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::BTreeMap,
     sync::{Arc, Mutex},
     time::Duration,
 };
 
 use async_trait::async_trait;
-use compact_str::CompactString;
 use deuce_kernel::Envelope;
 use deuce_runtime::{
     Error, Result,
@@ -35,7 +34,7 @@ pub struct Network {
 #[derive(Default)]
 struct Stream {
     events: Vec<Arc<Envelope>>,
-    latest: HashMap<CompactString, Position>,
+    head: Head,
 }
 
 #[derive(Default)]
@@ -55,7 +54,7 @@ impl Network {
         for event in events {
             self.streams[event.service()].send_modify(|stream| {
                 stream.events.push(event.clone());
-                stream.latest.insert(event.aggregate.clone(), stream.events.len() as Position);
+                stream.head.advance(&event, stream.events.len() as Position);
             });
         }
     }
@@ -76,7 +75,7 @@ impl Network {
             (self.streams[group.source].borrow(), self.groups.lock().unwrap());
         let queue = groups.entry((group.name.clone(), group.source)).or_default();
         for index in queue.seen..stream.events.len() {
-            if group.wants(&stream.events[index].aggregate) {
+            if group.wants(&stream.events[index]) {
                 queue.due.insert(index, Instant::now() + self.delay(group));
             }
         }
@@ -133,8 +132,8 @@ impl Bus for SimulatedBus {
     }
 
     async fn head(&self, source: &'static str) -> Result<Arc<Head>> {
-        let latest = self.network.streams[source].borrow().latest.clone();
-        Ok(Arc::new(Head { complete: true, live: true, latest, others: 0 }))
+        let head = self.network.streams[source].borrow().head.clone();
+        Ok(Arc::new(Head { complete: true, live: true, ..head }))
     }
 
     async fn lag(&self, _: &Group) -> Result<Duration> {
