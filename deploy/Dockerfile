@@ -9,6 +9,7 @@ ARG RUNTIME_IMAGE=docker.io/library/debian:trixie-slim
 FROM ${BUILD_IMAGE} AS tools
 RUN cargo install --locked cargo-chef --version 0.1.78
 WORKDIR /src
+COPY .cargo .cargo
 
 FROM tools AS recipe
 COPY Cargo.toml Cargo.lock ./

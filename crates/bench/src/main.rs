@@ -27,7 +27,7 @@ use scenario::{Scenario, Sizes};
 use subject::{Subject, System};
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 
 #[derive(Parser)]
 #[command(args_conflicts_with_subcommands = true)]

@@ -1,9 +1,9 @@
-use std::{process::ExitCode, thread::available_parallelism, time::Duration};
+use std::{process::ExitCode, thread::available_parallelism};
 
 use clap::Parser;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 
 /// Beyond one for each core. Each keeps memory of its own, and tokio would start hundreds.
 const SPARE_BLOCKING_THREADS: usize = 8;
@@ -25,18 +25,5 @@ fn run() -> anyhow::Result<()> {
         .max_blocking_threads(cores + SPARE_BLOCKING_THREADS)
         .enable_all()
         .build()?;
-    runtime.block_on(async {
-        tokio::select! {
-            ended = cli.run() => ended,
-            never = return_free_memory() => match never {},
-        }
-    })
-}
-
-/// The allocator does so by itself only while it is busy.
-async fn return_free_memory() -> std::convert::Infallible {
-    loop {
-        tokio::time::sleep(Duration::from_secs(1)).await;
-        mimalloc::collect(true);
-    }
+    runtime.block_on(cli.run())
 }

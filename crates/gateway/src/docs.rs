@@ -1,56 +1,56 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use axum::{
-    Router, body::Bytes, extract::State, http::header::CONTENT_TYPE, response::IntoResponse,
-    routing::get,
-};
-use deuce_runtime::{Error, http::with_conventions};
+use axum::{Router, body::Bytes, http::header::CONTENT_TYPE, routing::get};
+use deuce_runtime::{Blueprint, Error, http::with_conventions};
 use serde_json::{Value, json};
+use tokio::sync::OnceCell;
 use utoipa::openapi::{Info, OpenApi};
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
-use crate::{Gateway, Upstream};
+use crate::{Gateway, own_routes};
 
 const OPENAPI_PATH: &str = "/q/openapi";
 
-pub fn merge(own: OpenApi, upstreams: &[Arc<Upstream>]) -> Result<OpenApi> {
-    let mut merged = with_conventions("gateway", own);
+pub fn routes(services: fn() -> Vec<Blueprint>) -> Router<Gateway> {
+    // Made when it is first asked for, since that takes megabytes which most servers never need.
+    let kept = Arc::new(OnceCell::new());
+    let answer = move || async move {
+        let json = kept.get_or_try_init(|| async { document(&services()) }).await;
+        let json = json.cloned().map_err(Error::internal);
+        json.map(|json| ([(CONTENT_TYPE, "application/json")], json))
+    };
+    // Without "none", Swagger UI would send the document's address to an outside validator.
+    let swagger_ui =
+        SwaggerUi::new("/q/swagger-ui").config(Config::from(OPENAPI_PATH).validator_url("none"));
+    Router::from(swagger_ui).route(OPENAPI_PATH, get(answer))
+}
+
+fn document(services: &[Blueprint]) -> Result<Bytes> {
+    let mut document = serde_json::to_value(merged(services)?)?;
+    mend_optional_parts(&mut document);
+    Ok(document.to_string().into())
+}
+
+/// The gateway's own routes and every service's.
+fn merged(services: &[Blueprint]) -> Result<OpenApi> {
+    let mut merged = with_conventions("gateway", own_routes().into_openapi());
     merged.info = Info::new("Deuce", env!("CARGO_PKG_VERSION"));
-    for upstream in upstreams {
+    for service in services {
+        let api = service.openapi();
         // A merge keeps the first of two schemas with one name, which would misdescribe the second.
-        for (name, schema) in
-            upstream.openapi.components.iter().flat_map(|components| &components.schemas)
-        {
+        for (name, schema) in api.components.iter().flat_map(|components| &components.schemas) {
             let known =
                 merged.components.as_ref().and_then(|components| components.schemas.get(name));
             ensure!(
                 known.is_none_or(|known| known == schema),
                 "{} redefines the schema {name}",
-                upstream.name
+                service.name()
             );
         }
-        merged.merge(upstream.openapi.clone());
+        merged.merge(api);
     }
     Ok(merged)
-}
-
-pub fn routes() -> Router<Gateway> {
-    // Without "none", Swagger UI would send the document's address to an outside validator.
-    let swagger_ui =
-        SwaggerUi::new("/q/swagger-ui").config(Config::from(OPENAPI_PATH).validator_url("none"));
-    Router::from(swagger_ui).route(OPENAPI_PATH, get(document))
-}
-
-/// Made when it is first asked for, since that takes megabytes which most servers never need.
-async fn document(State(gateway): State<Gateway>) -> deuce_runtime::Result<impl IntoResponse> {
-    let make = async || {
-        let mut document = serde_json::to_value(gateway.openapi().map_err(Error::internal)?)?;
-        mend_optional_parts(&mut document);
-        Ok::<_, Error>(Bytes::from(document.to_string()))
-    };
-    let json = gateway.openapi_json.get_or_try_init(make).await?;
-    Ok(([(CONTENT_TYPE, "application/json")], json.clone()))
 }
 
 /// utoipa describes a flattened `Option` as its fields or `null`, but the whole is never `null`:

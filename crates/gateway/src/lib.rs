@@ -26,12 +26,11 @@ use std::sync::Arc;
 
 use axum::{
     Router,
-    body::Bytes,
     extract::{Request, State},
     response::{IntoResponse, Response},
 };
 pub use breaker::BreakerState;
-use deuce_runtime::{Result, http::method_not_allowed};
+use deuce_runtime::{Blueprint, Result, http::method_not_allowed};
 pub use edge::{Edge, EdgeLimits, TrustedProxies, address_or_network};
 pub use guard::behind_gateway;
 pub use health::probes;
@@ -40,10 +39,8 @@ pub use measure::measured;
 pub use metrics::open_metrics;
 pub use rate_limit::RateLimits;
 use tokens::Tokens;
-use tokio::sync::OnceCell;
 pub use upstream::{Location, Upstream};
 pub use upstreams::Upstreams;
-use utoipa::openapi::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 
 #[derive(Clone)]
@@ -52,27 +49,17 @@ pub struct Gateway {
     tokens: Arc<Tokens>,
     limits: Arc<RateLimits>,
     hub: Arc<live::Hub>,
-    openapi_json: Arc<OnceCell<Bytes>>,
 }
 
 impl Gateway {
     pub fn new(upstreams: Arc<Upstreams>, keys: SigningKeys, limits: RateLimits) -> Self {
-        Self {
-            upstreams,
-            tokens: Arc::new(Tokens::new(keys)),
-            limits: Arc::new(limits),
-            hub: Arc::default(),
-            openapi_json: Arc::default(),
-        }
+        let (tokens, limits) = (Arc::new(Tokens::new(keys)), Arc::new(limits));
+        Self { upstreams, tokens, limits, hub: Arc::default() }
     }
 
-    /// The gateway's own routes and every service's, as one document.
-    fn openapi(&self) -> anyhow::Result<OpenApi> {
-        docs::merge(own_routes().into_openapi(), self.upstreams.all())
-    }
-
-    pub fn router(&self) -> Router {
-        let own = Router::from(own_routes()).merge(health::routes()).merge(docs::routes());
+    /// `services` is called once someone asks for the OpenAPI document.
+    pub fn router(&self, services: fn() -> Vec<Blueprint>) -> Router {
+        let own = Router::from(own_routes()).merge(health::routes()).merge(docs::routes(services));
         own.method_not_allowed_fallback(method_not_allowed)
             .fallback(pass_on)
             .with_state(self.clone())
@@ -88,10 +75,10 @@ async fn pass_on(State(gateway): State<Gateway>, request: Request) -> Result<Res
         Ok(route) => route,
         Err(unknown) => return Ok(unknown.into_response()),
     };
-    let principal =
-        if route.is_public { None } else { Some(gateway.tokens.bearer(request.headers())?) };
+    let is_public = route.operation.is_public;
+    let principal = if is_public { None } else { Some(gateway.tokens.bearer(request.headers())?) };
     gateway.limits.admit(principal, request.extensions())?;
-    let request = if route.is_public { auth::with_small_body(request).await? } else { request };
+    let request = if is_public { auth::with_small_body(request).await? } else { request };
     Ok(match gateway.limits.attempt(principal, &request) {
         Ok(guess) => guess.settled_by(route.upstream.call(principal, request).await),
         Err(throttled) => throttled.into_response(),

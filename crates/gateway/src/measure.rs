@@ -43,7 +43,7 @@ async fn measure(
         Some(path) => (GATEWAY, path.as_str()),
         None => upstreams
             .route(request.method(), request.uri().path())
-            .map_or((GATEWAY, "unknown"), |route| (route.upstream.name, &route.template)),
+            .map_or((GATEWAY, "unknown"), |route| (route.upstream.name, &route.operation.template)),
     };
     let answering = async {
         let response = next.run(request).await;

@@ -8,18 +8,44 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use deuce_runtime::http::Problem;
-use utoipa::openapi::security::SecurityRequirement;
+use utoipa::openapi::{OpenApi, security::SecurityRequirement};
 
 use crate::Upstream;
 
 pub struct RouteTable(matchit::Router<Vec<Route>>);
 
 pub struct Route {
+    pub operation: Operation,
+    pub upstream: Arc<Upstream>,
+}
+
+#[derive(Clone)]
+pub struct Operation {
     method: Method,
     /// Such as `/api/v1/clubs/{id}`.
     pub template: String,
     pub is_public: bool,
-    pub upstream: Arc<Upstream>,
+}
+
+impl Operation {
+    pub fn all_in(api: &OpenApi) -> Vec<Self> {
+        let mut all = vec![];
+        for (path, item) in &api.paths.paths {
+            for (method, described) in [
+                (Method::GET, &item.get),
+                (Method::POST, &item.post),
+                (Method::PUT, &item.put),
+                (Method::PATCH, &item.patch),
+                (Method::DELETE, &item.delete),
+            ] {
+                let Some(described) = described else { continue };
+                let mut ways_in = described.security.iter().flatten();
+                let is_public = ways_in.any(|way| *way == SecurityRequirement::default());
+                all.push(Self { method, template: path.clone(), is_public });
+            }
+        }
+        all
+    }
 }
 
 pub enum Unrouted {
@@ -31,30 +57,9 @@ impl RouteTable {
     pub fn new(upstreams: &[Arc<Upstream>]) -> anyhow::Result<Self> {
         let mut by_shape = BTreeMap::<_, Vec<_>>::new();
         for upstream in upstreams {
-            for (path, item) in &upstream.openapi.paths.paths {
-                let operations = [
-                    (Method::GET, &item.get),
-                    (Method::POST, &item.post),
-                    (Method::PUT, &item.put),
-                    (Method::PATCH, &item.patch),
-                    (Method::DELETE, &item.delete),
-                ];
-                by_shape.entry(shape(path)).or_default().extend(operations.into_iter().filter_map(
-                    |(method, operation)| {
-                        let is_public = operation
-                            .as_ref()?
-                            .security
-                            .iter()
-                            .flatten()
-                            .any(|it| *it == SecurityRequirement::default());
-                        Some(Route {
-                            method,
-                            template: path.clone(),
-                            is_public,
-                            upstream: upstream.clone(),
-                        })
-                    },
-                ));
+            for operation in &upstream.operations {
+                let route = Route { operation: operation.clone(), upstream: upstream.clone() };
+                by_shape.entry(shape(&operation.template)).or_default().push(route);
             }
         }
         let mut router = matchit::Router::new();
@@ -67,8 +72,9 @@ impl RouteTable {
     pub fn find(&self, method: &Method, path: &str) -> Result<&Route, Unrouted> {
         let routes = self.0.at(path).map_err(|_| Unrouted::Path)?.value;
         let method = if method == Method::HEAD { &Method::GET } else { method };
-        routes.iter().find(|route| route.method == method).ok_or_else(|| {
-            let allowed: Vec<_> = routes.iter().map(|route| route.method.as_str()).collect();
+        routes.iter().find(|route| route.operation.method == method).ok_or_else(|| {
+            let allowed: Vec<_> =
+                routes.iter().map(|route| route.operation.method.as_str()).collect();
             Unrouted::Method { allowed: allowed.join(", ") }
         })
     }

@@ -27,9 +27,8 @@ use hyper_util::{
 };
 use tokio::sync::Semaphore;
 use tower::ServiceExt;
-use utoipa::openapi::OpenApi;
 
-use crate::{BreakerState, GatewaySecret, breaker::Breaker, guard::vouch};
+use crate::{BreakerState, GatewaySecret, breaker::Breaker, guard::vouch, route_table::Operation};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 /// Further patience for each MiB of a request's body.
@@ -57,7 +56,7 @@ pub enum Location {
 
 pub struct Upstream {
     pub name: &'static str,
-    pub(crate) openapi: OpenApi,
+    pub(crate) operations: Vec<Operation>,
     body_limit: usize,
     location: Location,
     breaker: Breaker,
@@ -78,7 +77,7 @@ impl Upstream {
             .build(connector);
         Self {
             name: blueprint.name(),
-            openapi: blueprint.openapi(),
+            operations: Operation::all_in(&blueprint.openapi()),
             body_limit: blueprint.largest_body(),
             location: Location::Local(Router::new()),
             breaker: Breaker::new(blueprint.name()),

@@ -24,5 +24,6 @@ CREATE TABLE members (
 );
 
 CREATE INDEX members_by_name ON members (club_id, sort_key);
-CREATE INDEX members_by_state ON members (club_id, state, sort_key);
+-- Nearly all are active, and the index above finds those.
+CREATE INDEX members_by_state ON members (club_id, state, sort_key) WHERE state != 'ACTIVE';
 CREATE INDEX members_by_login ON members (login_email, since) WHERE login_email IS NOT NULL;

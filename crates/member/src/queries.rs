@@ -44,7 +44,11 @@ pub async fn clubs(
         (Role::Manager, Some(own)) => select.filter("lineage LIKE ?", format!("%{own}%")),
         (_, own) => select.filter("id = ?", own),
     };
-    service.read_only(&[ClubEvent::TOPIC]).await?.page(select, Order::Ascending("sort_key"), page).await
+    service
+        .read_only(&[ClubEvent::TOPIC])
+        .await?
+        .page(select, Order::Ascending("sort_key"), page)
+        .await
 }
 
 #[derive(Default, Deserialize, IntoParams)]
@@ -71,8 +75,11 @@ pub async fn members(
             r"substr(sort_key, 1, length(sort_key) - 37) LIKE ? ESCAPE '\'",
         ),
     };
+    // Spelled out, so that both databases see that the index of states applies.
+    let is_indexed = filter.state.is_some_and(|state| state != MemberState::Active);
     let select = Select::documents("members")
         .only(visible)
+        .only(if is_indexed { "state != 'ACTIVE'" } else { "1 = 1" })
         .filter_some("state = ?", filter.state)
         .filter_some(search, filter.search.as_deref().map(containing));
     let (select, topic) = match filter.ids.as_deref().map(listed).transpose()? {

@@ -128,7 +128,8 @@ pub async fn mine(
     let select = Dates { from, ..dates }.select();
     let select = select.filter("member_id = ?", caller.id).filter_some("state = ?", state);
     let order = if dates.from.is_some() { Order::Ascending } else { Order::Descending };
-    let List { items, next_cursor } = reads(service).await?.page(select, order("sort_key"), page).await?;
+    let List { items, next_cursor } =
+        reads(service).await?.page(select, order("sort_key"), page).await?;
     Ok(List { items: with_owners(&caller.directory, items).await?, next_cursor })
 }
 

@@ -49,8 +49,13 @@ pub struct Postgres {
 
 impl Postgres {
     pub fn new(options: PgConnectOptions, schema: String) -> Self {
-        let settings =
-            [("search_path", &*schema), ("client_min_messages", "warning"), ("jit", "off")];
+        let settings = [
+            ("search_path", &*schema),
+            ("client_min_messages", "warning"),
+            ("jit", "off"),
+            // A plan that was made for a small table is kept while an import makes that large.
+            ("enable_seqscan", "off"),
+        ];
         let pool = PgPoolOptions::new()
             .max_connections(CONNECTIONS)
             .acquire_timeout(Duration::from_secs(3))

@@ -22,15 +22,16 @@ use crate::{
     },
 };
 
+/// The rarer steps are boxed, which keeps the future of the usual one small.
 pub async fn answer_request(reaction: Reaction, event: RequestEvent) -> Result<()> {
     let request = event.data();
     if let Some(withdrawal) = &request.withdrawal {
-        withdraw(&reaction, request, withdrawal).await?;
+        Box::pin(withdraw(&reaction, request, withdrawal)).await?;
     }
     match (&event, &request.order) {
         (RequestEvent::RequestInitiated(_), _) => check_window(&reaction, request).await,
         (RequestEvent::RequestAcceptPending(_), Some(order)) => {
-            book(&reaction, request, order).await
+            Box::pin(book(&reaction, request, order)).await
         }
         _ => Ok(()),
     }

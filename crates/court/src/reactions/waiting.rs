@@ -40,7 +40,8 @@ pub async fn offer_new_times(reaction: Reaction, event: FacilityEvent) -> Result
     let club = Directory::open(&reaction).await?.club(subject_club(&reaction)?).await?;
     let today = club.time_zone.today(reaction.now());
     let dates = WaitingEntries::open(&reaction).await?.dates(club.club_id, today).await?;
-    let offers = dates.into_iter().map(|(date,)| offer(&reaction, ClubDay(club.club_id, date), None));
+    let offers =
+        dates.into_iter().map(|(date,)| offer(&reaction, ClubDay(club.club_id, date), None));
     try_join_all(offers).await.map(drop)
 }
 

@@ -4,6 +4,9 @@ use clap::{Args, builder::RangedU64ValueParser};
 use deuce_ingestion::{ImportSaga, Settings};
 use deuce_runtime::Blueprint;
 
+/// Small batches keep other callers waiting less, and here they cost the import little.
+const EMBEDDED_BATCH: usize = 40;
+
 #[derive(Args, Clone)]
 #[group(id = "imports")]
 #[command(next_help_heading = "Imports")]
@@ -11,9 +14,9 @@ pub struct Options {
     /// How many calls one step of an import has under way at once
     #[arg(long, env = "DEUCE_IMPORT_CONCURRENCY", default_value_t = Settings::default().concurrency, value_parser = up_to(16))]
     import_concurrency: usize,
-    /// How many rows go into one call
-    #[arg(long, env = "DEUCE_IMPORT_BATCH", default_value_t = Settings::default().batch, value_parser = up_to(1_000))]
-    import_batch: usize,
+    /// How many rows go into one call [default: 40 embedded, 500 on the cluster backend]
+    #[arg(long, env = "DEUCE_IMPORT_BATCH", value_parser = up_to(1_000))]
+    import_batch: Option<usize>,
     /// Sagas to switch off: organisation, products, facilities, players, content
     #[arg(long, env = "DEUCE_IMPORT_SKIP", value_name = "SAGA", value_delimiter = ',')]
     import_skip: Vec<ImportSaga>,
@@ -28,11 +31,12 @@ impl Options {
         self.import_skip.clear();
     }
 
-    pub fn arrange(&self, blueprint: Blueprint) -> Blueprint {
+    pub fn arrange(&self, blueprint: Blueprint, is_embedded: bool) -> Blueprint {
         if blueprint.name() != deuce_ingestion::NAME {
             return blueprint;
         }
-        let (concurrency, batch) = (self.import_concurrency, self.import_batch);
+        let usual = if is_embedded { EMBEDDED_BATCH } else { Settings::default().batch };
+        let (concurrency, batch) = (self.import_concurrency, self.import_batch.unwrap_or(usual));
         Settings { concurrency, batch, off: self.import_skip.clone() }.apply(blueprint)
     }
 }

@@ -29,9 +29,10 @@ impl Wiring {
     pub async fn new(options: &Options, address: SocketAddr, clock: Clock) -> Result<Self> {
         let names = services::names();
         let runs_everything = options.runs(GATEWAY) && names.iter().all(|name| options.runs(name));
+        let is_embedded = options.storage.mongodb_url.is_none();
         let backend = if names.iter().any(|name| options.runs(name)) {
             ensure!(
-                runs_everything || options.storage.cluster_urls()?.is_some(),
+                runs_everything || !is_embedded,
                 "the embedded backend runs every service in one process; \
                  to run only some, give --mongodb-url, --redis-url and --postgres-url"
             );
@@ -49,7 +50,7 @@ impl Wiring {
                 Some(backend) => {
                     let blueprint = first_operator::arrange(blueprint, options, address);
                     let blueprint = mail::arrange(blueprint, options)?;
-                    let blueprint = options.imports.arrange(blueprint);
+                    let blueprint = options.imports.arrange(blueprint, is_embedded);
                     let (service, router) =
                         Service::start(blueprint, backend.ports(name).await?, clock.clone());
                     services.push(service);
@@ -68,7 +69,7 @@ impl Wiring {
             let limits = RateLimits::new(options.rate_limit == Switch::On);
             let gateway = Gateway::new(upstreams.clone(), SigningKeys::read(&keys)?, limits);
             let streams = asyncapi::routes(options.storage.namespace.clone());
-            let api = measured(gateway.router().merge(streams), upstreams);
+            let api = measured(gateway.router(services::blueprints).merge(streams), upstreams);
             deuce_web::in_front_of(api, clock, options.public_url.as_ref().map(ToString::to_string))
         } else {
             behind_gateway(routers, secret)

@@ -28,6 +28,7 @@ on_both_backends!(
     a_scan_visits_every_commit_once,
     records_are_kept_listed_and_deleted,
     a_group_gets_every_event_and_is_behind_until_it_acknowledges,
+    first_events_neither_reach_nor_hold_up_those_who_want_changes,
     a_row_keeps_its_highest_version,
 );
 
@@ -175,19 +176,57 @@ async fn a_group_gets_every_event_and_is_behind_until_it_acknowledges(backend: B
     while held_back.is_none() {
         held_back = receive(&mut missing).await;
     }
-    assert!(bus.handled(&group).await.unwrap() < bus.head("court").await.unwrap().of(RulesEvent::TOPIC));
+    assert!(
+        bus.handled(&group).await.unwrap() < bus.head("court").await.unwrap().of(RulesEvent::TOPIC)
+    );
     held_back.unwrap().await.unwrap();
     eventually("the stream is complete", || async {
         bus.head("court").await.unwrap().complete.then_some(())
     })
     .await;
     while !missing.is_empty()
-        || bus.handled(&group).await.unwrap() < bus.head("court").await.unwrap().of(RulesEvent::TOPIC)
+        || bus.handled(&group).await.unwrap()
+            < bus.head("court").await.unwrap().of(RulesEvent::TOPIC)
     {
         if let Some(acknowledge) = receive(&mut missing).await {
             acknowledge.await.unwrap();
         }
     }
+}
+
+async fn first_events_neither_reach_nor_hold_up_those_who_want_changes(backend: Backend) {
+    let (Ports { store, bus, .. }, _folder) = ports(backend).await;
+    let stop = CancellationToken::new();
+    let (_stop_at_the_end, relay) = (stop.clone().drop_guard(), bus.clone());
+    tokio::spawn(async move { relay.relay(stop).await });
+    let (all, changes) = (RulesEvent::TOPIC, RulesEvent::TOPIC.changes());
+    let group = Group { name: "suite".into(), source: "court", topics: vec![changes] };
+    let mut subscription = bus.subscribe(&group).await.unwrap();
+
+    // Stores a commit, and lets the group get past it.
+    let mut pass = async |commit: Commit| {
+        let before = bus.head("court").await.unwrap().of(all);
+        store.append(&[commit]).await.unwrap();
+        let head = eventually("it is published", || async {
+            Some(bus.head("court").await.unwrap()).filter(|it| it.complete && it.of(all) > before)
+        })
+        .await;
+        let (deadline, mut subjects) = (std::time::Instant::now() + PATIENCE, vec![]);
+        while bus.handled(&group).await.unwrap() < head.of(all) {
+            assert!(std::time::Instant::now() < deadline, "the group is stuck");
+            if let Some(delivery) = subscription.next().await.unwrap() {
+                subjects.extend(delivery.events.iter().map(|event| event.subject.clone()));
+                delivery.acknowledge.await.unwrap();
+            }
+        }
+        (head, subjects)
+    };
+    let (head, subjects) = pass(commit("a", 1)).await;
+    assert_eq!((head.of(changes), subjects), (0, vec![]));
+    let (changed, subjects) = pass(commit("a", 2)).await;
+    assert_eq!((changed.of(changes), subjects), (changed.of(all), vec!["a".to_owned()]));
+    let (head, subjects) = pass(commit("b", 1)).await;
+    assert_eq!((head.of(changes), subjects), (changed.of(changes), vec![]));
 }
 
 async fn a_row_keeps_its_highest_version(backend: Backend) {

@@ -22,12 +22,13 @@ use crate::{
     queries,
 };
 
+/// Every event of a request comes here, so the rare steps are boxed to keep its future small.
 pub async fn follow(reaction: &Reaction, request: &PartnerRequest) -> Result<()> {
     if let Some(matched) = &request.matched {
-        inform_the_others(reaction, request, matched).await?;
+        Box::pin(inform_the_others(reaction, request, matched)).await?;
     }
     if request.wishes.auto_match {
-        update_pool(reaction, request, reaction.envelope.version).await?;
+        Box::pin(update_pool(reaction, request, reaction.envelope.version)).await?;
     }
     Ok(())
 }

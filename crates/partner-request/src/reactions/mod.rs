@@ -47,7 +47,7 @@ pub async fn request_changed(reaction: Reaction, event: RequestEvent) -> Result<
         }
         // A game that a player got while this request was locked could not end it then.
         RequestEvent::RequestRevertPending(_) => {
-            drop_unplayable(&reaction, &request.party(), request.window.date).await?;
+            Box::pin(drop_unplayable(&reaction, &request.party(), request.window.date)).await?;
         }
         _ => {}
     }

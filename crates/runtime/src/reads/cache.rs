@@ -19,7 +19,12 @@ impl<K: Eq + Hash, V: Clone, const CAPACITY: usize> Default for Cache<K, V, CAPA
 
 impl<K: Eq + Hash, V: Clone, const CAPACITY: usize> Cache<K, V, CAPACITY> {
     /// That nothing was found is not remembered.
-    pub async fn find<F>(&self, reads: &Reads, key: K, query: impl FnOnce() -> F) -> Result<Option<V>>
+    pub async fn find<F>(
+        &self,
+        reads: &Reads,
+        key: K,
+        query: impl FnOnce() -> F,
+    ) -> Result<Option<V>>
     where
         F: Future<Output = Result<Option<V>>>,
     {

@@ -3,6 +3,8 @@ use std::fmt::Display;
 use serde::Serialize;
 use serde_json::Value;
 
+const USUAL_COLUMNS: usize = 8;
+
 /// What an event says that one row of a table now is.
 ///
 /// Every table has `id TEXT PRIMARY KEY` and `version BIGINT NOT NULL`, and the row with the
@@ -19,7 +21,7 @@ pub struct Row {
 
 impl Row {
     pub fn new(table: &'static str, id: impl Display) -> Self {
-        Self { table, id: id.to_string(), version: 0, columns: vec![] }
+        Self { table, id: id.to_string(), version: 0, columns: Vec::with_capacity(USUAL_COLUMNS) }
     }
 
     /// Strings go into `TEXT` columns; integers and booleans into `BIGINT` ones.

@@ -103,7 +103,7 @@ pub async fn import(
     Query(DryRun { dry_run }): Query<DryRun>,
     Json(WalletImport { accounts }): Json<WalletImport>,
 ) -> Result<Reply<WalletImportResults>> {
-    caller.managed_club(club_id).await?;
+    let today = caller.managed_club(club_id).await?.time_zone.today(call.now());
     at_most(MOST_ACCOUNTS, "accounts", accounts.len())?;
     // An empty change ties the Idempotency-Key to the body as a whole, before any part is sent.
     let by = caller.id;
@@ -114,7 +114,7 @@ pub async fn import(
     let ids = Vec::from_iter(accounts.iter().map(|account| account.member_id));
     let found = caller.directory.members(&ids).await?.into_iter();
     let members = found.filter(|it| it.club_id == Some(club_id)).map(|it| it.member_id).collect();
-    let import = Import { caller, club_id, members, policy, dry_run };
+    let import = Import { caller, club_id, members, policy, today, dry_run };
     let items = accounts.into_iter().enumerate().map(|(n, it)| import.item(call.part(n), it));
     Ok(Reply::ok(WalletImportResults { items: try_join_all(items).await? }))
 }
@@ -124,6 +124,7 @@ struct Import {
     club_id: ClubId,
     members: HashSet<MemberId>,
     policy: WalletPolicy,
+    today: Day,
     dry_run: bool,
 }
 
@@ -190,6 +191,12 @@ impl Import {
         at_most(MOST_ENTRIES, "entries", account.entries.len())?;
         for entry in &account.entries {
             amount::signed("an entry's amount", entry.amount)?;
+            ensure(entry.date <= self.today, || {
+                Refusal::invalid(
+                    "invalid_value",
+                    format!("an entry's date, {}, is yet to come", entry.date),
+                )
+            })?;
         }
         amount::signed("openingBalance", account.opening_balance.unwrap_or_default())?;
         amount::not_negative("creditLine", account.credit_line.unwrap_or_default()).map(drop)

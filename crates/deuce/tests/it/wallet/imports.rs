@@ -1,4 +1,6 @@
+use deuce_testkit::day;
 use futures::future::join_all;
+use uuid::Uuid;
 
 use super::*;
 use crate::app::Backend;
@@ -7,6 +9,7 @@ on_both_backends!(
     an_import_books_a_debt_and_its_past_entries_once,
     a_bad_item_fails_alone_and_changes_nothing,
     an_import_obeys_the_approval_policy,
+    what_was_not_found_is_found_as_soon_as_it_is_added,
 );
 
 pub fn import(club: &Club, accounts: Value) -> Call {
@@ -56,8 +59,9 @@ async fn a_bad_item_fails_alone_and_changes_nothing(backend: Backend) {
         {"memberId": stranger.id, "openingBalance": 100},
         {"memberId": ben.id, "openingBalance": 100, "creditLine": -1},
         {"memberId": ben.id, "entries": [{"date": "2026-10-01", "amount": 300}]},
+        {"memberId": ben.id, "openingBalance": 3, "entries": [{"date": day(2), "amount": 3}]},
     ]);
-    let expected = ["CREATED", "unknown_member", "invalid_value", "invalid_value"];
+    let expected = ["CREATED", "unknown_member", "invalid_value", "invalid_value", "invalid_value"];
     assert_eq!(results(import(&club, accounts)).await, expected);
     let other = json!([{"memberId": ann.id, "openingBalance": 200, "creditLine": 5}]);
     assert_eq!(results(import(&club, other)).await, ["already_imported"]);
@@ -87,4 +91,23 @@ async fn an_import_obeys_the_approval_policy(backend: Backend) {
     manager.act(&approve).await.expect(200);
     assert_eq!(results(import(&club, accounts)).await, ["UNCHANGED"]);
     assert_eq!(statement(&ann, &ann).await, ["BROUGHT_FORWARD 101", "IMPORTED 900"]);
+}
+
+/// Readers wait for an aggregate's first event only when they miss it.
+async fn what_was_not_found_is_found_as_soon_as_it_is_added(backend: Backend) {
+    let club = backend.club().await;
+    for amount in 1..=10 {
+        let id = Uuid::new_v4();
+        let statement = || club.operator.get(format!("/wallets/{id}/entries"));
+        statement().await.refused(404, "unknown_member");
+        let members = json!({"members": [{"memberId": id, "add": {"name": "Ada"}}]});
+        club.operator.post(club.path("/member-imports"), members).await.expect(200);
+        let named = club.operator.get(club.path(&format!("/members?ids={id}")));
+        let (named, empty) = tokio::join!(named, statement());
+        assert_eq!(named.expect(200)["items"][0]["name"], "Ada");
+        assert_eq!(empty.expect(200)["items"], json!([]));
+
+        import(&club, json!([{"memberId": id, "openingBalance": amount}])).await.expect(200);
+        assert_eq!(statement().await.expect(200)["items"][0]["balance"], amount);
+    }
 }

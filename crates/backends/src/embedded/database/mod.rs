@@ -1,8 +1,10 @@
 //! One SQLite file: a thread that writes, and a few connections that read.
 
+mod upkeep;
+
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, mpsc},
+    sync::{Arc, atomic::AtomicBool, mpsc},
     time::Duration,
 };
 
@@ -31,6 +33,7 @@ struct Shared {
     writes: mpsc::Sender<Box<dyn Write>>,
     idle_readers: Mutex<Vec<Connection>>,
     reader_places: Arc<Semaphore>,
+    is_copying: AtomicBool,
 }
 
 trait Write: Send {
@@ -86,6 +89,7 @@ impl Database {
             writes,
             idle_readers: Mutex::default(),
             reader_places,
+            is_copying: false.into(),
         })))
     }
 
@@ -100,6 +104,7 @@ impl Database {
             writes: mpsc::channel().0,
             idle_readers: Mutex::new(vec![reader]),
             reader_places: Arc::new(Semaphore::new(1)),
+            is_copying: false.into(),
         })))
     }
 
@@ -127,43 +132,6 @@ impl Database {
         self.write_then(run, |value| value).await
     }
 
-    /// Rewrites the tables whose names are `LIKE` this. `secure_delete` zeroes a row and a freed
-    /// page, but not a copy left when a row was moved. `VACUUM` would use the system's temp folder.
-    pub async fn scrub_tables(&self, like: String) -> Result<()> {
-        // While a backup reads, this fails at once and not after the work.
-        self.empty_the_wal().await?;
-        let rewriting = self.write(move |connection| {
-            let names = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name LIKE ?";
-            let rewrite = |row: &rusqlite::Row| {
-                Ok(format!(
-                    "CREATE TABLE kept AS SELECT * FROM {0}; DELETE FROM {0}; \
-                     INSERT INTO {0} SELECT * FROM kept; DROP TABLE kept;",
-                    row.get_ref(0)?.as_str()?
-                ))
-            };
-            let script: rusqlite::Result<String> =
-                connection.prepare(names)?.query_map([like], rewrite)?.collect();
-            connection.execute_batch(&script?)
-        });
-        rewriting.await?;
-        self.empty_the_wal().await
-    }
-
-    /// The write-ahead log keeps old pages. A long reader, such as a backup, makes this an outage.
-    async fn empty_the_wal(&self) -> Result<()> {
-        let path = self.0.path.clone();
-        let is_busy = tokio::task::spawn_blocking(move || {
-            let connection = connect(&path)?;
-            // Writes wait for as long as this does.
-            connection.busy_timeout(Duration::from_millis(200))?;
-            connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))
-        });
-        match is_busy.await.map_err(Error::internal)?.map_err(failure)? {
-            true => Err(Error::unavailable(NAME, "a reader still needs the write-ahead log")),
-            false => Ok(()),
-        }
-    }
-
     /// `committed` runs on the writer's thread, so in the order of the writes.
     pub async fn write_then<T: Send + 'static, U: Send + 'static>(
         &self,
@@ -173,6 +141,7 @@ impl Database {
         let (caller, answer) = oneshot::channel();
         let finish = move |written: Result<T>| drop(caller.send(written.map(committed)));
         self.0.writes.send(Box::new(PendingWrite { run: Some(run), value: None, finish })).ok();
+        self.copy_the_wal_soon();
         answer.await.map_err(|_| Error::internal("the SQLite writer has stopped"))?
     }
 }
