@@ -22,6 +22,8 @@ pub struct Stream<A> {
     pub sequence: u64,
     /// The keys of its receipts. Empty if it has snapshots: the store finds those.
     pub handled: Vec<String>,
+    /// A stream that was read and found empty has no snapshot to look for.
+    was_read: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,18 +38,20 @@ impl<A: Aggregate> Stream<A> {
     pub async fn catch_up(&mut self, service: &Service, name: &str) -> Result<bool> {
         let before = self.sequence;
         if before == 0
+            && !self.was_read
             && let Some(key) = Self::snapshot_key(name)
             && let Some(bytes) = service.records().get_bytes(key).await?
             // A snapshot is only a shortcut, so one that does not fit is passed over.
             && let Ok(Snapshot { sequence, version, state }) = serde_json::from_slice(&bytes)
         {
-            *self = Self { head: Versioned { state, version }, sequence, handled: vec![] };
+            (self.head, self.sequence) = (Versioned { state, version }, sequence);
         }
         let position = StreamPosition { stream: name.to_owned(), sequence: self.sequence };
         for commit in &service.journal().load.call(position).await? {
             self.head.apply(commit, u64::MAX)?;
             self.note(commit);
         }
+        self.was_read = true;
         Ok(self.sequence > before)
     }
 

@@ -1,6 +1,6 @@
 //! The query side. Tables are only reached through [`Reads`], which is only handed out once they
-//! hold everything that was published before it was asked for. So a caller sees their own
-//! writes, on any replica.
+//! hold everything of the wanted topics that was published before it was asked for. So a caller
+//! sees their own writes, on any replica.
 
 mod cache;
 mod catch_up;

@@ -4,7 +4,7 @@ mod upkeep;
 
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, atomic::AtomicBool, mpsc},
+    sync::{Arc, mpsc},
     time::Duration,
 };
 
@@ -33,7 +33,8 @@ struct Shared {
     writes: mpsc::Sender<Box<dyn Write>>,
     idle_readers: Mutex<Vec<Connection>>,
     reader_places: Arc<Semaphore>,
-    is_copying: AtomicBool,
+    /// SQLite refuses a second checkpoint rather than let it wait.
+    checkpointing: Arc<tokio::sync::Mutex<()>>,
 }
 
 trait Write: Send {
@@ -89,7 +90,7 @@ impl Database {
             writes,
             idle_readers: Mutex::default(),
             reader_places,
-            is_copying: false.into(),
+            checkpointing: Arc::default(),
         })))
     }
 
@@ -104,7 +105,7 @@ impl Database {
             writes: mpsc::channel().0,
             idle_readers: Mutex::new(vec![reader]),
             reader_places: Arc::new(Semaphore::new(1)),
-            is_copying: false.into(),
+            checkpointing: Arc::default(),
         })))
     }
 

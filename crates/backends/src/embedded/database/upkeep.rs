@@ -1,9 +1,6 @@
 //! Keeps the write-ahead log short, and erased data out of both files.
 
-use std::{
-    sync::{Arc, atomic::Ordering::Relaxed},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use deuce_runtime::{Error, Result};
 use rusqlite::Connection;
@@ -16,22 +13,21 @@ const PAGES_WORTH_COPYING: i64 = 1000;
 impl Database {
     /// The writer stands still during its own checkpoint, so most of that work is done beside it.
     pub(super) fn copy_the_wal_soon(&self) {
-        if self.0.is_copying.swap(true, Relaxed) {
-            return;
-        }
+        let Ok(turn) = self.0.checkpointing.clone().try_lock_owned() else { return };
         let shared = Arc::downgrade(&self.0);
         tokio::spawn(async move {
             tokio::time::sleep(COPY_PAUSE).await;
             let Some(database) = shared.upgrade().map(Self) else { return };
             // What fails here is left to the writer.
             database.read(copy_the_wal).await.ok();
-            database.0.is_copying.store(false, Relaxed);
+            drop(turn);
         });
     }
 
     /// Rewrites the tables whose names are `LIKE` this. `secure_delete` zeroes a row and a freed
     /// page, but not a copy left when a row was moved. `VACUUM` would use the system's temp folder.
     pub async fn scrub_tables(&self, like: String) -> Result<()> {
+        let _turn = self.0.checkpointing.lock().await;
         // While a backup reads, this fails at once and not after the work.
         self.empty_the_wal().await?;
         let rewriting = self.write(move |connection| {
