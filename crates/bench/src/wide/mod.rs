@@ -1,5 +1,6 @@
 //! Times every route, page and command on a small deployment and on a large one.
 
+mod browser;
 mod commands;
 mod federation;
 mod history;

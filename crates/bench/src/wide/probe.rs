@@ -8,11 +8,13 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use deuce_testkit::Client;
 use reqwest::{
-    Method,
+    Method, StatusCode,
+    header::HeaderMap,
     multipart::{Form, Part},
 };
 use serde_json::Value;
 
+use super::browser::{self, Browser};
 use crate::mint::Mint;
 
 const LIST: &[u8] = b"Name,Email\nListed Example,listed@example.org\n";
@@ -50,61 +52,103 @@ impl Probe {
         url: &str,
         mint: &Mint,
         tokens: &mut HashMap<String, String>,
+        browser: &mut Browser,
         names: &mut Names,
     ) -> Result<Duration> {
-        let fill = |text: &str| {
-            names.iter().fold(text.to_owned(), |text, (name, value)| {
-                text.replace(&format!("{{{name}}}"), value)
-            })
+        let access = match self.caller {
+            "anyone" | "visitor" => None,
+            caller => {
+                let id = names.get(caller).context("an earlier row failed to make the caller")?;
+                // The gateway remembers a token that it has checked, as it would a real visitor's.
+                Some(tokens.entry(id.clone()).or_insert(mint.token(id)?).as_str())
+            }
         };
+        let (path, is_form) = (fill(self.path, names), self.method == "FORM");
         let mut request = match self.method {
-            "PAGE" => http.get(format!("{url}{}", fill(self.path))),
-            method => http.request(method.parse()?, format!("{url}/api/v1{}", fill(self.path))),
+            "PAGE" => http.get(format!("{url}{path}")),
+            "FORM" => http.post(format!("{url}{path}")),
+            method => http.request(method.parse()?, format!("{url}/api/v1{path}")),
         };
-        if self.caller != "anyone" {
-            let id = names.get(self.caller).context("an earlier row failed to make the caller")?;
-            // The gateway remembers a token that it has checked, as it would a real visitor's.
-            let token = tokens.entry(id.clone()).or_insert(mint.token(id)?);
-            request = request.bearer_auth(&token).header("cookie", format!("deuce-access={token}"));
+        let (text, file) = match self.body.rsplit_once('@') {
+            Some((text, file)) if text.is_empty() || text.ends_with(' ') => (text, Some(file)),
+            _ => (self.body, None),
+        };
+        let (text, mut fields) = (fill(text.trim(), names), vec![]);
+        if is_form {
+            fields = browser.fields(http, url, &text).await?;
+            request = browser.sign(request, access);
+        } else if let Some(token) = access {
+            request = request.bearer_auth(token).header("cookie", format!("deuce-access={token}"));
         }
-        request = match self.body.strip_prefix('@') {
+        request = match file {
             Some(file) => {
                 let part = Part::bytes(if file.ends_with(".csv") { LIST } else { PICTURE });
-                request.multipart(Form::new().part("file", part.file_name(file)))
+                let form = fields.into_iter().fold(Form::new(), |form, it| form.text(it.0, it.1));
+                request.multipart(form.part("file", part.file_name(file)))
             }
-            None if self.body.is_empty() => request,
-            None => request.header("content-type", "application/json").body(fill(self.body)),
+            None if is_form => request.form(&fields),
+            None if text.is_empty() => request,
+            None => request.header("content-type", "application/json").body(text),
         };
 
         let start = Instant::now();
         let answer = request.header("prefer", "wait=30").send().await?;
-        let (status, headers) = (answer.status(), answer.headers().clone());
+        let (mut status, headers) = (answer.status(), answer.headers().clone());
         let is_endless = headers.get("content-type").is_some_and(|it| it == "text/event-stream");
-        let body = if is_endless { Default::default() } else { answer.bytes().await? };
+        let mut body = if is_endless { Default::default() } else { answer.bytes().await? };
         let took = start.elapsed();
 
+        if is_form {
+            browser.keep_cookies(&headers);
+            // A booking that is rejected redirects too, so only the next page tells.
+            if let Some(next) = headers.get("location") {
+                let next = format!("{url}{}", next.to_str()?);
+                (status, body) = (StatusCode::OK, browser.open(http, &next, access).await?.into());
+            }
+        }
+        self.check(status, &headers, &String::from_utf8_lossy(&body), names)?;
+        Ok(took)
+    }
+
+    fn check(
+        &self,
+        status: StatusCode,
+        headers: &HeaderMap,
+        body: &str,
+        names: &mut Names,
+    ) -> Result<()> {
+        let page = body.replace("&#x2f;", "/");
         let unexpected = || {
-            let body = String::from_utf8_lossy(&body).replace(['\n', '|'], " ");
-            format!("answered {status}: {body:.200}")
+            let problem =
+                page.split_once("role=\"alert\"").and_then(|it| it.1.split_once("<span>"));
+            let said = problem.map_or(&*page, |it| it.1).replace(['\n', '|'], " ");
+            format!("answered {status}: {said:.200}")
         };
-        let is_refusal = self.expected.starts_with(|first: char| first.is_ascii_digit());
+        let (words, phrase) = self.expected.split_once('\'').unwrap_or((self.expected, ""));
+        let is_refusal = words.starts_with(|first: char| first.is_ascii_digit());
         ensure!(
-            if is_refusal { self.expected == status.as_str() } else { status.is_success() },
+            if is_refusal { words.trim() == status.as_str() } else { status.is_success() },
             unexpected()
         );
-        let fields: Value = serde_json::from_slice(&body).unwrap_or_default();
-        for word in self.expected.split_whitespace().filter(|_| !is_refusal) {
+        let phrase = phrase.trim_end_matches('\'');
+        ensure!(page.contains(phrase), "without '{phrase}', {}", unexpected());
+        let fields: Value = serde_json::from_str(body).unwrap_or_default();
+        for word in words.split_whitespace().filter(|_| !is_refusal) {
             let Some((name, field)) = word.split_once('=') else {
                 ensure!(fields["state"] == word, unexpected());
                 continue;
             };
             let value = fields[field].as_str().or_else(|| headers.get(field)?.to_str().ok());
-            let value =
-                value.and_then(|value| value.rsplit('/').next()).with_context(unexpected)?;
-            names.insert(name, value.to_owned());
+            let value = value.and_then(|value| value.rsplit('/').next());
+            let value = value.or_else(|| browser::find(&page, &fill(field, names)));
+            names.insert(name, value.with_context(unexpected)?.to_owned());
         }
-        Ok(took)
+        Ok(())
     }
+}
+
+fn fill(text: &str, names: &Names) -> String {
+    names.iter().fold(text.to_owned(), |text, (name, it)| text.replace(&format!("{{{name}}}"), it))
 }
 
 /// Fails unless every operation in the OpenAPI has a probe.

@@ -3,12 +3,13 @@
 use std::{collections::HashMap, time::Duration};
 
 use anyhow::Result;
-use deuce_testkit::{PASSWORD, day};
+use deuce_testkit::{PASSWORD, ZONE, day};
 use reqwest::redirect::Policy;
 use uuid::Uuid;
 
 use super::{
     Set,
+    browser::Browser,
     federation::MemberClub,
     history,
     probe::{Names, Probe},
@@ -25,11 +26,12 @@ pub struct Site<'a> {
     set: &'a Set,
     club: &'a MemberClub,
     tokens: HashMap<String, String>,
+    browser: Browser,
 }
 
 impl<'a> Site<'a> {
     pub fn new(set: &'a Set, club: &'a MemberClub) -> Self {
-        Self { set, club, tokens: HashMap::new() }
+        Self { set, club, tokens: HashMap::new(), browser: Browser::default() }
     }
 
     fn names(&self, pass: usize) -> Names {
@@ -44,6 +46,7 @@ impl<'a> Site<'a> {
             ("leaver", members[members.len() - 1 - pass].id.clone()),
             ("top", federation.top.id.clone()),
             ("club", self.club.club.id.clone()),
+            ("zone", ZONE.to_owned()),
             ("today", day(0)),
             ("busyDay", day(2)),
             ("nextMonth", day(30)),
@@ -77,9 +80,9 @@ pub async fn time(mut sites: [Site<'_>; 3], calls: usize) -> Result<usize> {
         for row in rows.iter_mut().filter(|row| row.failure.is_none()) {
             // Whichever goes first meets colder caches, so they take turns.
             for at in (pass..pass + 3).map(|turn| turn % 3) {
-                let Site { set, tokens, .. } = &mut sites[at];
+                let Site { set, tokens, browser, .. } = &mut sites[at];
                 let url = set.deployment.url();
-                match row.probe.time(&http, url, &set.mint, tokens, &mut names[at]).await {
+                match row.probe.time(&http, url, &set.mint, tokens, browser, &mut names[at]).await {
                     Ok(took) => row.latencies[at].extend((pass > 0).then_some(took)),
                     Err(error) => row.failure = Some(format!("{} set: {error:#}", set.name)),
                 }
