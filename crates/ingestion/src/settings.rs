@@ -17,7 +17,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { concurrency: 3, batch: 500, off: vec![] }
+        Self { concurrency: 2, batch: 1_000, off: vec![] }
     }
 }
 

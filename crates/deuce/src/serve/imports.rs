@@ -5,7 +5,7 @@ use deuce_ingestion::{ImportSaga, Settings};
 use deuce_runtime::Blueprint;
 
 /// Small batches keep other callers waiting less, and here they cost the import little.
-const EMBEDDED_BATCH: usize = 40;
+const EMBEDDED_BATCH: usize = 25;
 
 #[derive(Args, Clone)]
 #[group(id = "imports")]
@@ -14,7 +14,7 @@ pub struct Options {
     /// How many calls one step of an import has under way at once
     #[arg(long, env = "DEUCE_IMPORT_CONCURRENCY", default_value_t = Settings::default().concurrency, value_parser = up_to(16))]
     import_concurrency: usize,
-    /// How many rows go into one call [default: 40 embedded, 500 on the cluster backend]
+    /// How many rows go into one call [default: 25 embedded, 1000 on the cluster backend]
     #[arg(long, env = "DEUCE_IMPORT_BATCH", value_parser = up_to(1_000))]
     import_batch: Option<usize>,
     /// Sagas to switch off: organisation, products, facilities, players, content
