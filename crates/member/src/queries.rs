@@ -79,7 +79,7 @@ pub async fn members(
     let is_indexed = filter.state.is_some_and(|state| state != MemberState::Active);
     let select = Select::documents("members")
         .only(visible)
-        .only(if is_indexed { "state != 'ACTIVE'" } else { "1 = 1" })
+        .only(is_indexed.then_some("state != 'ACTIVE'"))
         .filter_some("state = ?", filter.state)
         .filter_some(search, filter.search.as_deref().map(containing));
     let (select, topic) = match filter.ids.as_deref().map(listed).transpose()? {

@@ -51,9 +51,8 @@ pub async fn club_figures(
 }
 
 pub async fn statement(service: &Service, id: MemberId, page: &Page) -> Result<List<WalletEntry>> {
-    // This waits for the account's first event, if it has to.
-    figures(service, id).await?;
     let select = Select::documents("entries").filter("member_id = ?", id);
+    let select = select.expecting(1, AccountEvent::TOPIC);
     let mut list = changes(service).await?.page(select, Order::Descending("id"), page).await?;
     notes::fill_in(service, &mut list.items).await?;
     Ok(list)

@@ -1,7 +1,5 @@
 use std::hash::Hash;
 
-use futures::TryFutureExt;
-
 use super::Reads;
 use crate::Result;
 
@@ -18,7 +16,18 @@ impl<K: Eq + Hash, V: Clone, const CAPACITY: usize> Default for Cache<K, V, CAPA
 }
 
 impl<K: Eq + Hash, V: Clone, const CAPACITY: usize> Cache<K, V, CAPACITY> {
-    /// That nothing was found is not remembered.
+    pub async fn get<F>(&self, reads: &Reads, key: K, query: impl FnOnce() -> F) -> Result<V>
+    where
+        F: Future<Output = Result<V>>,
+    {
+        match self.recall(reads, &key) {
+            Some(value) => Ok(value),
+            // Boxed, as it is rare and would make every request's future larger.
+            None => Ok(self.remember(reads, key, Box::pin(query()).await?)),
+        }
+    }
+
+    /// The same, but that nothing was found is not remembered.
     pub async fn find<F>(
         &self,
         reads: &Reads,
@@ -28,19 +37,18 @@ impl<K: Eq + Hash, V: Clone, const CAPACITY: usize> Cache<K, V, CAPACITY> {
     where
         F: Future<Output = Result<Option<V>>>,
     {
-        if let Some((_, value)) = self.0.get(&key).filter(|(epoch, _)| *epoch == reads.epoch) {
-            return Ok(Some(value));
+        match self.recall(reads, &key) {
+            Some(value) => Ok(Some(value)),
+            None => Ok(Box::pin(query()).await?.map(|value| self.remember(reads, key, value))),
         }
-        // Boxed, as it is rare and would make every request's future larger.
-        let found = Box::pin(query()).await?;
-        Ok(found.inspect(|value| self.0.insert(key, (reads.epoch, value.clone()))))
     }
 
-    pub async fn get<F>(&self, reads: &Reads, key: K, query: impl FnOnce() -> F) -> Result<V>
-    where
-        F: Future<Output = Result<V>>,
-    {
-        let found = self.find(reads, key, || query().map_ok(Some)).await?;
-        Ok(found.expect("the query always has a result"))
+    fn recall(&self, reads: &Reads, key: &K) -> Option<V> {
+        self.0.get(key).filter(|(epoch, _)| *epoch == reads.epoch).map(|(_, value)| value)
+    }
+
+    fn remember(&self, reads: &Reads, key: K, value: V) -> V {
+        self.0.insert(key, (reads.epoch, value.clone()));
+        value
     }
 }

@@ -35,10 +35,21 @@ impl Service {
     }
 
     async fn read_when(&self, only: Option<&[Topic]>) -> Result<Reads> {
-        let caught_up = timeout(PROJECTION_PATIENCE, self.catch_up(self.projectors(), only)).await;
-        let behind = |_| Error::unavailable(self.name(), "its read model is still catching up");
-        let epoch = caught_up.map_err(behind)?? ^ self.lifecycle().latest_repair.load(Relaxed);
+        let epoch = self.project(only).await? ^ self.lifecycle().latest_repair.load(Relaxed);
         Ok(Reads { service: self.clone(), epoch })
+    }
+
+    /// Waits for the projections, and sums the positions that they had to reach.
+    pub(super) async fn project(&self, only: Option<&[Topic]>) -> Result<u64> {
+        let caught_up = timeout(PROJECTION_PATIENCE, self.catch_up(self.projectors(), only)).await;
+        caught_up
+            .map_err(|_| Error::unavailable(self.name(), "its read model is still catching up"))?
+    }
+
+    /// The tables are known to hold a topic's events up to this position.
+    pub(super) fn projected(&self, topic: Topic) -> Position {
+        let projector = self.projectors().iter().find(|it| it.group.source == topic.service);
+        projector.map_or(0, |projector| *projector.handled.borrow())
     }
 
     async fn catch_up(&self, consumers: &[Arc<Consumer>], only: Option<&[Topic]>) -> Result<u64> {

@@ -61,11 +61,11 @@ impl Reads {
         let (tables, expected) = (&self.service.ports().read_model, select.expected);
         let (sql, parameters) = select.build()?;
         if let Some((count, topic)) = expected {
+            let projected = self.service.projected(topic);
             let rows = tables.query(sql.clone(), parameters.clone()).await?;
-            if rows.len() >= count {
+            if rows.len() >= count || self.service.project(Some(&[topic])).await? <= projected {
                 return Ok(rows);
             }
-            self.service.read_only(&[topic]).await?;
         }
         tables.query(sql, parameters).await
     }

@@ -35,9 +35,9 @@ impl Select {
         Self::new("document", from)
     }
 
-    /// A condition without parameters.
-    pub fn only(mut self, condition: &'static str) -> Self {
-        self.conditions.push(condition.to_owned());
+    /// A condition without parameters, if there is one.
+    pub fn only(mut self, condition: impl Into<Option<&'static str>>) -> Self {
+        self.conditions.extend(condition.into().map(str::to_owned));
         self
     }
 
