@@ -16,7 +16,9 @@ use tokio::sync::{Semaphore, oneshot};
 
 const NAME: &str = "sqlite";
 const READERS: usize = 4;
-const CACHE_KIB: usize = 48 << 10;
+/// Twice the usual, which halves the system calls. A file keeps the size that it was made with.
+const PAGE_BYTES: usize = 8 << 10;
+const HEAP_KIB: usize = 48 << 10;
 
 #[derive(Clone, Copy)]
 pub enum Durability {
@@ -66,19 +68,20 @@ where
 
 impl Database {
     pub fn open(path: &Path, durability: Durability) -> Result<Self> {
-        let synchronous = match durability {
-            Durability::EveryCommit => "FULL",
-            Durability::Rebuildable => "NORMAL",
+        // Events are appended at the end, whereas an index of a read model changes all over.
+        let (synchronous, cache_kib) = match durability {
+            Durability::EveryCommit => ("FULL", HEAP_KIB / 6),
+            Durability::Rebuildable => ("NORMAL", HEAP_KIB),
         };
         let writer = connect(path).map_err(failure)?;
         // The heap limit is for the whole process, so the busiest file gets most of the cache.
         // At that limit, a transaction would write its pages out early unless told to wait.
         let settings = format!(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = {synchronous}; \
-             PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 4000; \
-             PRAGMA cache_size = -{CACHE_KIB}; PRAGMA cache_spill = -{CACHE_KIB}; \
-             PRAGMA soft_heap_limit = {};",
-            CACHE_KIB << 10
+            "PRAGMA page_size = {PAGE_BYTES}; PRAGMA journal_mode = WAL; \
+             PRAGMA synchronous = {synchronous}; PRAGMA secure_delete = ON; \
+             PRAGMA wal_autocheckpoint = 2000; PRAGMA cache_size = -{cache_kib}; \
+             PRAGMA cache_spill = -{HEAP_KIB}; PRAGMA soft_heap_limit = {};",
+            HEAP_KIB << 10
         );
         writer.execute_batch(&settings).map_err(failure)?;
         let (writes, waiting) = mpsc::channel();

@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use super::{Database, NAME, connect, failure};
 
 const COPY_PAUSE: Duration = Duration::from_millis(20);
-const PAGES_WORTH_COPYING: i64 = 1000;
+const PAGES_WORTH_COPYING: i64 = 500;
 
 impl Database {
     /// The writer stands still during its own checkpoint, so most of that work is done beside it.
