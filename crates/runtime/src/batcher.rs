@@ -3,6 +3,7 @@ use tokio::sync::{mpsc, oneshot};
 use crate::{Error, Result};
 
 const LARGEST_BATCH: usize = 1000;
+const MOST_YIELDS: usize = 32;
 
 /// Turns many concurrent calls into few: each round takes whatever is waiting, with no timer.
 ///
@@ -19,8 +20,12 @@ impl<In: Send + 'static, Out: Send + 'static> Batcher<In, Out> {
     {
         let (queue, mut waiting) = mpsc::unbounded_channel::<(In, oneshot::Sender<_>)>();
         tokio::spawn(async move {
-            let mut calls = Vec::new();
+            let (mut calls, mut is_busy) = (Vec::new(), false);
             while waiting.recv_many(&mut calls, LARGEST_BATCH).await > 0 {
+                if is_busy {
+                    gather(&mut waiting, &mut calls).await;
+                }
+                is_busy = calls.len() > 1;
                 let (inputs, callers): (Vec<_>, Vec<_>) = calls.drain(..).unzip();
                 match round(inputs).await {
                     Ok(outputs) => {
@@ -46,5 +51,43 @@ impl<In: Send + 'static, Out: Send + 'static> Batcher<In, Out> {
         let (caller, answer) = oneshot::channel();
         self.queue.send((input, caller)).ok();
         answer.await.map_err(|_| Error::internal("a batch ended without an answer"))?
+    }
+}
+
+/// The first of many callers wakes the batcher, and would have a round to itself. So the tasks
+/// that are ready to run go first, for as long as they bring more calls.
+async fn gather<T>(waiting: &mut mpsc::UnboundedReceiver<T>, calls: &mut Vec<T>) {
+    for _ in 0..MOST_YIELDS {
+        tokio::task::yield_now().await;
+        let room = LARGEST_BATCH - calls.len();
+        if waiting.is_empty() || waiting.recv_many(calls, room).await == 0 {
+            break;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::future::join_all;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn callers_who_are_ready_to_run_join_the_round() {
+        let ((queue, mut waiting), mut calls) = (mpsc::unbounded_channel(), vec![0]);
+        for call in 1..=3 {
+            let queue = queue.clone();
+            tokio::spawn(async move { queue.send(call).unwrap() });
+        }
+        gather(&mut waiting, &mut calls).await;
+        assert_eq!(calls, [0, 1, 2, 3]);
+    }
+
+    #[tokio::test]
+    async fn a_round_has_a_limit() {
+        let sizes =
+            Batcher::new(|calls: Vec<()>| async move { Ok(vec![calls.len(); calls.len()]) });
+        let sizes = join_all((0..=3 * LARGEST_BATCH).map(|_| sizes.call(()))).await;
+        assert_eq!(sizes.into_iter().map(Result::unwrap).max(), Some(LARGEST_BATCH));
     }
 }
