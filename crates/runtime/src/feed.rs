@@ -56,10 +56,15 @@ pub(crate) struct Watch {
 }
 
 impl Watch {
+    /// The latest version, or 0.
+    pub fn seen(&self) -> u64 {
+        self.seen.load(SeqCst)
+    }
+
     /// Waits for this version or a later one, and says which it was.
     pub async fn reach(&self, version: u64) -> u64 {
         loop {
-            let (moved, seen) = (self.moved.notified(), self.seen.load(SeqCst));
+            let (moved, seen) = (self.moved.notified(), self.seen());
             if seen >= version {
                 return seen;
             }

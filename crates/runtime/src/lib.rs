@@ -35,7 +35,6 @@ pub use digest::{digest, random_secret};
 pub use error::{Error, Result, as_answer};
 pub use lifecycle::{Check, Health, Status};
 pub use reads::{Cache, Order, Reads, Row, Select};
-pub use recent::cache_of_recent;
 pub use records::Records;
 pub use scrub::Personal;
 pub use service::Service;

@@ -53,7 +53,7 @@ async fn settle_share(
     let purpose = AccountPurpose::Booking { booking_id: event.data().booking_id };
     let is_held = matches!(event, ScheduleEvent::SessionCreateSucceeded(_))
         && reaction
-            .load_recent::<Account>(&share.member_id)
+            .load_at_least::<Account>(&share.member_id, 1)
             .await?
             .state
             .held_for(&purpose)

@@ -94,7 +94,7 @@ impl Bus for RedisBus {
 
     async fn tail(&self, source: &'static str) -> Result<Box<dyn Tail>> {
         let stream = self.streams.of(source);
-        Ok(Box::new(stream.tail_after(stream.last_id().await?)))
+        Ok(Box::new(stream.tail_after(stream.end().await?)))
     }
 
     async fn head(&self, source: &'static str) -> Result<Arc<Head>> {

@@ -81,7 +81,7 @@ impl Backend for Cluster {
     }
 
     fn follow(&self, service: &'static str) -> Box<dyn Tail> {
-        Box::new(self.streams.of(service).tail_after("0-0".to_owned()))
+        Box::new(self.streams.of(service).tail_after(0))
     }
 
     async fn check_format(&self, services: &[&'static str]) -> Result<()> {

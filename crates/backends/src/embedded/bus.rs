@@ -47,7 +47,7 @@ impl InProcessBus {
     }
 
     fn mirror_group(&self) -> Group {
-        Group { name: "redis-mirror".to_owned(), source: self.service, topics: vec![] }
+        Group::new("redis-mirror", self.service, &[])
     }
 
     async fn copy_to(&self, streams: &Streams) -> Result<()> {

@@ -14,7 +14,7 @@ use uuid::Uuid;
 
 use super::{database::Database, store::Tables};
 
-const EVENTS_IN_MEMORY: usize = 6_000;
+const EVENTS_IN_MEMORY: usize = 10_000;
 const SHORT_WAIT: Duration = Duration::from_millis(200);
 
 pub struct Entry {
@@ -27,19 +27,22 @@ pub struct Entry {
 pub struct Stretch {
     pub events: Vec<Arc<Envelope>>,
     pub end: (Position, Uuid),
+    /// It was cut off at a limit.
+    pub is_full: bool,
 }
 
 impl Stretch {
     fn of<'a>(
-        entries: impl Iterator<Item = &'a Entry>,
+        entries: impl ExactSizeIterator<Item = &'a Entry>,
+        limit: usize,
         wants: impl Fn(&Envelope) -> bool,
     ) -> Option<Self> {
-        let (mut events, mut end) = (vec![], None);
-        for entry in entries {
+        let (mut events, mut end, is_full) = (vec![], None, entries.len() >= limit);
+        for entry in entries.take(limit) {
             events.extend(entry.events.iter().filter(|event| wants(event)).cloned());
             end = Some((entry.position, entry.commit));
         }
-        end.map(|end| Self { events, end })
+        end.map(|end| Self { events, end, is_full })
     }
 }
 
@@ -97,6 +100,7 @@ impl Log {
     pub async fn after(
         &self,
         position: Position,
+        limit: usize,
         wants: impl Fn(&Envelope) -> bool,
     ) -> Result<Option<Stretch>> {
         let mut last = self.last.subscribe();
@@ -107,10 +111,11 @@ impl Log {
             let Recent { after, entries, .. } = &*self.recent.read();
             if position >= *after {
                 let first = entries.partition_point(|entry| entry.position <= position);
-                return Ok(Stretch::of(entries.range(first..).take(LARGEST_DELIVERY), wants));
+                return Ok(Stretch::of(entries.range(first..), limit, wants));
             }
         }
-        Ok(Stretch::of(self.stored_after(position, LARGEST_DELIVERY).await?.iter(), wants))
+        let stored = self.stored_after(position, LARGEST_DELIVERY).await?;
+        Ok(Stretch::of(stored.iter(), LARGEST_DELIVERY, wants))
     }
 
     pub async fn stored_after(&self, position: Position, limit: usize) -> Result<Vec<Entry>> {
@@ -127,7 +132,7 @@ impl Log {
 }
 
 fn advance(after: &mut Position, stretch: Option<Stretch>) -> Vec<Arc<Envelope>> {
-    let Some(Stretch { events, end }) = stretch else { return vec![] };
+    let Some(Stretch { events, end, .. }) = stretch else { return vec![] };
     *after = end.0;
     events
 }
@@ -141,7 +146,7 @@ pub struct Following {
 #[async_trait]
 impl Tail for Following {
     async fn next(&mut self) -> Result<Vec<Arc<Envelope>>> {
-        let stretch = self.log.after(self.after, |_| true).await?;
+        let stretch = self.log.after(self.after, LARGEST_DELIVERY, |_| true).await?;
         Ok(advance(&mut self.after, stretch))
     }
 }
@@ -159,6 +164,6 @@ impl Tail for Polling {
         if entries.is_empty() {
             tokio::time::sleep(SHORT_WAIT).await;
         }
-        Ok(advance(&mut self.after, Stretch::of(entries.iter(), |_| true)))
+        Ok(advance(&mut self.after, Stretch::of(entries.iter(), LARGEST_DELIVERY, |_| true)))
     }
 }

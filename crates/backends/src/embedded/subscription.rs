@@ -132,8 +132,9 @@ impl LogSubscription {
 impl Subscription for LogSubscription {
     async fn next(&mut self) -> Result<Option<Delivery>> {
         self.save_if_due().await?;
-        let next = self.log.after(self.delivered, |event| self.group.wants(event));
-        let Some(Stretch { events, end }) = next.await? else {
+        let next =
+            self.log.after(self.delivered, self.group.batch, |event| self.group.wants(event));
+        let Some(Stretch { events, end, is_full }) = next.await? else {
             return Ok(None);
         };
         self.delivered = end.0;
@@ -144,6 +145,6 @@ impl Subscription for LogSubscription {
             progress.lock().acknowledge(end.0);
             Ok(())
         };
-        Ok(Some(Delivery { events, acknowledge: acknowledge.boxed() }))
+        Ok(Some(Delivery { events, is_full, acknowledge: acknowledge.boxed() }))
     }
 }

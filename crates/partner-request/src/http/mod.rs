@@ -18,11 +18,8 @@ pub fn routes() -> OpenApiRouter<Service> {
         .routes(routes!(writes::cancel))
 }
 
-/// The request in some recent version, which will do for its club and owner: they never change.
+/// The request in any version, which will do for its club and owner: they never change.
 async fn find(service: &Service, id: RequestId) -> Result<PartnerRequest> {
-    let mut found = service.load_recent::<Request>(&id).await?;
-    if found.version == 0 {
-        found = service.load(&id).await?;
-    }
+    let found = service.load_at_least::<Request>(&id, 1).await?;
     Ok(found.state.current.clone().ok_or_else(unknown_request)?)
 }

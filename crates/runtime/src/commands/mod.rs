@@ -2,10 +2,11 @@
 
 mod context;
 mod draft;
+mod followed;
 mod stream;
 mod turns;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 pub use context::Context;
 pub(crate) use context::{Key, KeyUsage, Publication, Unpublished};
@@ -39,24 +40,23 @@ impl Service {
         Ok(Turns::submit(self, &id.to_string(), Ask::Latest).await?.after)
     }
 
-    /// The aggregate as it was at most a second ago, usually from memory. For advice, and for
-    /// checks that are made again on [`load`](Self::load) before anything is refused.
-    pub async fn load_recent<A: Aggregate>(&self, id: &A::Id) -> Result<Versioned<A>> {
-        match Turns::cached(self, &id.to_string()) {
-            Some((cached, age)) if age < Duration::from_secs(1) => Ok(cached),
-            _ => self.load(id).await,
-        }
-    }
-
-    pub(crate) async fn load_at_least<A: Aggregate>(
+    /// From memory if that has got to this version, however long ago, and else from the store.
+    pub async fn load_at_least<A: Aggregate>(
         &self,
         id: &A::Id,
         version: u64,
     ) -> Result<Versioned<A>> {
-        let subject = id.to_string();
-        match Turns::cached(self, &subject) {
-            Some((cached, _)) if cached.version >= version => Ok(cached),
-            _ => Ok(Turns::submit(self, &subject, Ask::AtLeast(version)).await?.after),
+        self.load_subject(&id.to_string(), version).await
+    }
+
+    async fn load_subject<A: Aggregate>(
+        &self,
+        subject: &str,
+        version: u64,
+    ) -> Result<Versioned<A>> {
+        match Turns::cached(self, subject) {
+            Some(cached) if cached.version >= version => Ok(cached),
+            _ => Ok(Turns::submit(self, subject, Ask::AtLeast(version)).await?.after),
         }
     }
 

@@ -12,7 +12,7 @@ use deuce_kernel::Aggregate;
 use futures::{FutureExt, future::try_join_all};
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;
-use tokio::{sync::oneshot, time::Instant};
+use tokio::sync::oneshot;
 
 use super::{
     Versioned,
@@ -20,11 +20,12 @@ use super::{
     stream::{Stream, stream_name},
 };
 use crate::{
-    Error, Result, Service, cache_of_recent,
+    Error, Result, Service,
     ports::{Commit, StreamPosition},
+    recent::cache_of_recent,
 };
 
-const CACHED_AGGREGATES: usize = 4_000;
+pub const CACHED_AGGREGATES: usize = 4_000;
 const COMMANDS_PER_TURN: usize = 256;
 const ATTEMPTS_PER_TURN: u64 = 40;
 
@@ -50,8 +51,7 @@ type Job<A> = (Ask<A>, oneshot::Sender<Result<Verdict<A>>>);
 pub struct Turns<A: Aggregate> {
     /// A subject is a key for as long as its task runs.
     queues: Mutex<HashMap<Arc<str>, Vec<Job<A>>>>,
-    /// With the moment when it was last known to be current.
-    cache: Cache<Arc<str>, Arc<(Stream<A>, Instant)>>,
+    cache: Cache<Arc<str>, Arc<Stream<A>>>,
 }
 
 impl<A: Aggregate> Default for Turns<A> {
@@ -61,10 +61,8 @@ impl<A: Aggregate> Default for Turns<A> {
 }
 
 impl<A: Aggregate> Turns<A> {
-    /// What is in memory, and how long ago it was known to be current.
-    pub fn cached(service: &Service, subject: &str) -> Option<(Versioned<A>, Duration)> {
-        let cached = service.local::<Self>().cache.get(subject)?;
-        Some((cached.0.head.clone(), cached.1.elapsed()))
+    pub fn cached(service: &Service, subject: &str) -> Option<Versioned<A>> {
+        service.local::<Self>().cache.get(subject).map(|cached| cached.head.clone())
     }
 
     pub async fn submit(service: &Service, subject: &str, ask: Ask<A>) -> Result<Verdict<A>> {
@@ -123,16 +121,16 @@ impl<A: Aggregate> Turns<A> {
         subject: &Arc<str>,
         jobs: &[Job<A>],
     ) -> Result<Vec<Verdict<A>>> {
-        let (name, started) = (stream_name::<A>(subject), Instant::now());
+        let name = stream_name::<A>(subject);
         let instructions = || jobs.iter().map(|(ask, _)| ask.instruction());
         let likely_new = instructions().all(|each| each.is_some_and(|it| it.likely_new));
         let cached = self.cache.get(subject);
         let mut is_fresh = cached.is_none() && !likely_new;
         let mut stream = match cached {
-            Some(cached) if jobs.iter().all(|(ask, _)| ask.is_met_by(&cached.0.head)) => {
-                return Ok(jobs.iter().map(|_| Verdict::read(cached.0.head.clone())).collect());
+            Some(cached) if jobs.iter().all(|(ask, _)| ask.is_met_by(&cached.head)) => {
+                return Ok(jobs.iter().map(|_| Verdict::read(cached.head.clone())).collect());
             }
-            Some(cached) => cached.0.clone(),
+            Some(cached) => Stream::clone(&cached),
             None => Stream::default(),
         };
         if is_fresh {
@@ -166,7 +164,7 @@ impl<A: Aggregate> Turns<A> {
                 is_fresh = true;
                 continue;
             }
-            self.cache.insert(subject.clone(), Arc::new((stream, started)));
+            self.cache.insert(subject.clone(), Arc::new(stream));
             return Ok(verdicts);
         }
         Err(Error::unavailable(service.name(), format!("{name} is changing too fast")))

@@ -39,6 +39,10 @@ pub(crate) trait Handler: Send + Sync {
         None
     }
 
+    fn batch(&self) -> usize {
+        LARGEST_DELIVERY
+    }
+
     /// Returns the events that failed. Handling any event again must be harmless.
     async fn handle(
         &self,
@@ -64,8 +68,8 @@ impl Consumer {
         topics.sort();
         topics.dedup();
         let consumer = |topics: &[Topic]| {
-            let source = topics[0].service;
-            let group = Group { name: name.to_owned(), source, topics: topics.to_vec() };
+            let group =
+                Group { batch: handler.batch(), ..Group::new(name, topics[0].service, topics) };
             Arc::new(Self {
                 group,
                 handler: handler.clone(),
@@ -83,7 +87,7 @@ impl Consumer {
         let mut pauses = Pauses::default();
         while !service.is_stopping() {
             let place = room.clone().acquire_owned().await.expect("the semaphore is never closed");
-            let Delivery { events, acknowledge } = match subscription.next().await {
+            let Delivery { events, is_full, acknowledge } = match subscription.next().await {
                 Ok(Some(delivery)) => delivery,
                 Ok(None) => continue,
                 Err(error) => {
@@ -92,7 +96,6 @@ impl Consumer {
                 }
             };
             pauses = Pauses::default();
-            let is_behind = events.len() > LARGEST_DELIVERY / 2;
             let unpublished = Unpublished::default();
             let failures = self.handle(&service, events, &unpublished).await;
 
@@ -109,7 +112,7 @@ impl Consumer {
                 drop(place);
                 Ok(())
             });
-            if let Some(linger) = self.handler.linger().filter(|_| !is_behind) {
+            if let Some(linger) = self.handler.linger().filter(|_| !is_full) {
                 tokio::time::timeout(linger, self.hurry.notified()).await.ok();
             }
         }

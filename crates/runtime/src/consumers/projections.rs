@@ -2,10 +2,8 @@ use std::{cmp::Reverse, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use deuce_kernel::{Envelope, Event, Topic};
-use futures::{
-    FutureExt,
-    future::{BoxFuture, join_all},
-};
+use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
+use tokio::task::coop::consume_budget;
 
 use super::{Failure, Handler};
 use crate::{Result, Row, Service, commands::Unpublished};
@@ -45,10 +43,14 @@ impl Handler for Projections {
         self.0.iter().map(|(topic, _)| *topic).collect()
     }
 
-    /// No saga waits for a table. A larger batch takes fewer transactions, and writes a row that
-    /// changes twice only once.
+    /// No saga waits for a table. A larger batch takes fewer transactions, and writes a row or a
+    /// page of an index that changes twice only once.
     fn linger(&self) -> Option<Duration> {
-        Some(Duration::from_millis(100))
+        Some(Duration::from_millis(250))
+    }
+
+    fn batch(&self) -> usize {
+        8_000
     }
 
     /// A row's version is its record of the message, so the two are written together.
@@ -58,9 +60,13 @@ impl Handler for Projections {
         events: &[Arc<Envelope>],
         _: &Unpublished,
     ) -> Vec<Failure> {
-        let projected = join_all(events.iter().map(|event| self.rows(service, event))).await;
+        let projecting =
+            events.iter().map(|event| async move { (event, self.rows(service, event).await) });
+        let mut projecting = FuturesUnordered::from_iter(projecting);
         let (mut rows, mut failures, mut in_rows) = (vec![], vec![], vec![]);
-        for (event, projected) in events.iter().zip(projected) {
+        while let Some((event, projected)) = projecting.next().await {
+            // A large batch lets other tasks run in between.
+            consume_budget().await;
             match projected {
                 Ok(more) => {
                     rows.extend(more);

@@ -1,11 +1,8 @@
-use std::{ops::Deref, sync::Arc};
+use std::{future::ready, ops::Deref, sync::Arc};
 
 use async_trait::async_trait;
 use deuce_kernel::{Envelope, Event, Topic};
-use futures::{
-    FutureExt,
-    future::{BoxFuture, join_all},
-};
+use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
 
 use super::{Failure, Handler};
 use crate::{
@@ -32,7 +29,7 @@ impl Deref for Reaction {
     }
 }
 
-type React = dyn Fn(Reaction) -> BoxFuture<'static, Result<()>> + Send + Sync;
+type React = dyn Fn(Reaction) -> Result<BoxFuture<'static, Result<()>>> + Send + Sync;
 
 #[derive(Default)]
 pub(crate) struct Reactions(Vec<(Topic, Arc<str>, Box<React>)>);
@@ -43,11 +40,8 @@ impl Reactions {
         F: Future<Output = Result<()>> + Send + 'static,
     {
         let decode_and_react = move |reaction: Reaction| {
-            async move {
-                let event = E::decode(&reaction.envelope)?;
-                react(reaction, event).await
-            }
-            .boxed()
+            let event = E::decode(&reaction.envelope)?;
+            Ok(react(reaction, event).boxed())
         };
         self.0.push((topic, name.into(), Box::new(decode_and_react)));
     }
@@ -66,21 +60,24 @@ impl Handler for Reactions {
         events: &[Arc<Envelope>],
         unpublished: &Unpublished,
     ) -> Vec<Failure> {
-        let mut reactions = Vec::with_capacity(events.len());
+        let reactions = FuturesUnordered::new();
         for event in events {
             for (_, name, react) in self.0.iter().filter(|(topic, ..)| event.is_about(*topic)) {
-                let context = Context {
-                    key: Some(Key::Message { event: event.id, reaction: name.clone() }),
-                    unpublished: Some(unpublished.clone()),
-                    ..Context::caused_by(service, event.as_cause())
+                // Made only when its turn comes: most end at once, and so they share their memory.
+                let reacting = async move {
+                    let context = Context {
+                        key: Some(Key::Message { event: event.id, reaction: name.clone() }),
+                        unpublished: Some(unpublished.clone()),
+                        ..Context::caused_by(service, event.as_cause())
+                    };
+                    react(Reaction { context, envelope: event.clone() })?.await
                 };
-                let reacting = react(Reaction { context, envelope: event.clone() });
-                let reacting = trace::within(event.traceparent, reacting);
-                reactions
-                    .push(async move { reacting.await.err().map(|error| (event.clone(), error)) });
+                let failure = |ended: Result<()>| ended.err().map(|error| (event.clone(), error));
+                reactions.push(trace::within(event.traceparent, reacting).map(failure));
             }
         }
-        let mut failures: Vec<Failure> = join_all(reactions).await.into_iter().flatten().collect();
+        let mut failures: Vec<Failure> = reactions.filter_map(ready).collect().await;
+        failures.sort_by_key(|(event, _)| event.id);
         failures.dedup_by_key(|(event, _)| event.id);
         failures
     }

@@ -62,9 +62,20 @@ pub struct Group {
     pub source: &'static str,
     /// Other events are acknowledged unread. Empty means all.
     pub topics: Vec<Topic>,
+    /// The most entries to take at once from memory.
+    pub batch: usize,
 }
 
 impl Group {
+    pub fn new(name: &str, source: &'static str, topics: &[Topic]) -> Self {
+        Self { name: name.to_owned(), source, topics: topics.to_vec(), batch: LARGEST_DELIVERY }
+    }
+
+    /// Whether it may want an event of this kind of aggregate.
+    pub fn follows(&self, aggregate: &str) -> bool {
+        self.topics.is_empty() || self.topics.iter().any(|topic| topic.aggregate == aggregate)
+    }
+
     pub fn wants(&self, event: &Envelope) -> bool {
         self.topics.is_empty() || self.topics.iter().any(|topic| event.is_about(*topic))
     }
@@ -107,6 +118,8 @@ pub trait Subscription: Send {
 
 pub struct Delivery {
     pub events: Vec<Arc<Envelope>>,
+    /// More is probably waiting.
+    pub is_full: bool,
     /// Until this has run, the events may be delivered again.
     pub acknowledge: BoxFuture<'static, Result<()>>,
 }

@@ -2,17 +2,17 @@
 
 use std::{sync::Arc, time::Duration};
 
+use anyhow::Context;
 use deuce_kernel::Envelope;
 use deuce_runtime::{Error, Result};
 use futures::TryStreamExt;
 use mongodb::{
-    bson::{Document, deserialize_from_slice, doc},
+    bson::{Document, RawBsonRef, RawDocument, doc},
     error::{CommandError, ErrorKind},
     raw_batch_cursor::RawBatchCursor,
 };
-use serde::Deserialize;
 
-use super::{MongoStore, NAME, documents::CommitDocument, run};
+use super::{MongoStore, NAME, documents::damaged, run};
 
 const BATCH_SIZE: usize = 1000;
 /// Short, so that the relay of a quiet service is mostly dozing rather than waiting here.
@@ -36,29 +36,24 @@ pub struct ChangeBatch {
     pub drained: bool,
 }
 
-#[derive(Deserialize)]
-struct Reply {
-    cursor: Cursor,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Cursor {
-    first_batch: Option<Vec<Change>>,
-    next_batch: Option<Vec<Change>>,
-    post_batch_resume_token: Token,
-}
-
-#[derive(Deserialize)]
-struct Token {
-    _data: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Change {
-    /// Missing unless it is an insert. A `$match` for those would slow the server down.
-    full_document: Option<CommitDocument>,
+impl ChangeBatch {
+    fn in_reply(reply: &RawDocument) -> anyhow::Result<Self> {
+        let cursor = reply.get_document("cursor")?;
+        let is_first = cursor.get("firstBatch")?.is_some();
+        let (mut events, mut count) = (vec![], 0);
+        for change in cursor.get_array(if is_first { "firstBatch" } else { "nextBatch" })? {
+            let change = change?.as_document().context("a change is no document")?;
+            // Only an insert has one. A `$match` for those would slow the server down.
+            if let Some(RawBsonRef::Document(commit)) = change.get("fullDocument")? {
+                let place = commit.get_str("_id")?;
+                let stored = serde_json::from_str(commit.get_str("events")?);
+                events.append(&mut stored.map_err(|_| damaged(place))?);
+            }
+            count += 1;
+        }
+        let token = cursor.get_document("postBatchResumeToken")?.get_str("_data")?.to_owned();
+        Ok(Self { events, token, drained: !is_first && count < BATCH_SIZE })
+    }
 }
 
 impl Changes {
@@ -83,20 +78,8 @@ impl Changes {
             run(async move { resumed(cursor.try_next().await.map(|batch| (cursor, batch))) });
         let Resumed::Yes((cursor, batch)) = next.await? else { return Ok(Resumed::HistoryLost) };
         self.0 = Some(cursor);
-
-        let reply = deserialize_from_slice(batch.ok_or_else(ended)?.as_raw_document().as_bytes());
-        let Reply { cursor } = reply.map_err(Error::internal)?;
-        let drained = cursor.next_batch.as_ref().is_some_and(|changes| changes.len() < BATCH_SIZE);
-        let changes = cursor.first_batch.or(cursor.next_batch).into_iter().flatten();
-        let mut events = vec![];
-        for commit in changes.filter_map(|change| change.full_document) {
-            events.extend(commit.into_commit()?.events);
-        }
-        Ok(Resumed::Yes(ChangeBatch {
-            events,
-            token: cursor.post_batch_resume_token._data,
-            drained,
-        }))
+        let batch = ChangeBatch::in_reply(batch.ok_or_else(ended)?.as_raw_document());
+        batch.map(Resumed::Yes).map_err(Error::internal)
     }
 }
 

@@ -14,6 +14,10 @@ pub fn place(stream: &str, sequence: u64) -> String {
     format!("{stream}#{sequence:012}")
 }
 
+pub fn damaged(place: &str) -> Error {
+    Error::internal(format!("the commit {place} is damaged"))
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct CommitDocument {
     #[serde(rename = "_id")]
@@ -38,7 +42,7 @@ impl CommitDocument {
     }
 
     pub fn into_commit(self) -> Result<Commit> {
-        let damaged = || Error::internal(format!("the commit {} is damaged", self.place));
+        let damaged = || damaged(&self.place);
         let (stream, sequence) = self.place.rsplit_once('#').ok_or_else(damaged)?;
         Ok(Commit {
             id: self.commit.parse().map_err(|_| damaged())?,

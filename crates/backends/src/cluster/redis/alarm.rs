@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use redis::{Value, cmd};
 use tokio::time::Instant;
 
-use super::{Stream, entries::Entries, link::Link};
+use super::{Stream, entries::Entry, link::Link};
 
 /// How long a relay stays awake after an alarm, and how long it then dozes between two looks.
 const DOZE: Duration = Duration::from_millis(400);
@@ -62,8 +62,8 @@ impl Sleeper {
     pub async fn doze(&mut self) -> Result<()> {
         let mut listen = cmd("XREAD");
         listen.arg(("BLOCK", DOZE.as_millis() as u64, "STREAMS", &self.key, &self.last_alarm));
-        if let Some(alarm) = Entries::read(&self.link.query(&listen).await?, |_| false).ids.pop() {
-            self.last_alarm = alarm;
+        if let Some(alarm) = Entry::all_read(&self.link.query(&listen).await?).last() {
+            alarm.id.clone_into(&mut self.last_alarm);
             self.stay_awake();
         }
         Ok(())

@@ -11,7 +11,7 @@ use redis::{Value, cmd};
 
 use super::{
     Stream,
-    entries::{Entries, added_at, id_at},
+    entries::{Entry, added_at, id_at},
 };
 
 impl Stream {
@@ -21,8 +21,8 @@ impl Stream {
         look.xrange_count(self.events(), id_at(position + 1), "+", 1).cmd("TIME");
         let (first, (seconds, micros)): (Value, (u64, u64)) = self.link.pipeline(&look).await?;
         let now = Duration::from_secs(seconds) + Duration::from_micros(micros);
-        let first = Entries::listed(&first, |_| false).ids.pop();
-        Ok(first.map(|id| now.saturating_sub(added_at(&id))).unwrap_or_default())
+        let first = Entry::all_listed(&first).first().map(Entry::position);
+        Ok(first.map(|first| now.saturating_sub(added_at(first))).unwrap_or_default())
     }
 
     pub async fn relay_state(&self) -> Result<RelayState> {
@@ -40,6 +40,6 @@ impl Stream {
             .link
             .query(cmd("XREVRANGE").arg((self.events(), "+", "-", "COUNT", limit)))
             .await?;
-        Ok(Entries::listed(&last, |_| true).events)
+        Ok(Entry::all_listed(&last).iter().filter_map(Entry::event).collect())
     }
 }

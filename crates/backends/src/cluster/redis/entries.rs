@@ -1,22 +1,13 @@
 //! Events as stream entries, and entry ids as positions.
 
-use std::{
-    borrow::Cow,
-    sync::{Arc, LazyLock},
-    time::Duration,
-};
+use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use deuce_kernel::Envelope;
-use deuce_runtime::{
-    cache_of_recent,
-    ports::{LARGEST_DELIVERY, Position},
-};
-use quick_cache::sync::Cache;
+use deuce_runtime::ports::Position;
 use redis::Value;
 
 /// Room for a million entries in one millisecond.
 const SEQUENCE_BITS: u32 = 20;
-const LARGEST_SHARED_EVENT: usize = 4 << 10;
 
 pub fn position(id: &str) -> Position {
     let (millis, sequence) = id.split_once('-').unwrap_or_default();
@@ -25,8 +16,8 @@ pub fn position(id: &str) -> Position {
 }
 
 /// When Redis added the entry, by its own clock.
-pub fn added_at(id: &str) -> Duration {
-    Duration::from_millis(position(id) >> SEQUENCE_BITS)
+pub fn added_at(position: Position) -> Duration {
+    Duration::from_millis(position >> SEQUENCE_BITS)
 }
 
 pub fn id_at(position: Position) -> String {
@@ -43,57 +34,46 @@ pub fn fields(event: &Envelope) -> [(&'static str, Cow<'_, str>); 4] {
     ]
 }
 
-#[derive(Default)]
-pub struct Entries {
-    pub ids: Vec<String>,
-    pub events: Vec<Arc<Envelope>>,
+/// One entry in an answer from Redis.
+pub struct Entry<'a> {
+    pub id: &'a str,
+    fields: &'a [Value],
 }
 
-impl Entries {
+impl<'a> Entry<'a> {
     /// From the answer to a read of one stream.
-    pub fn read(answer: &Value, wants: impl Fn(&str) -> bool) -> Self {
+    pub fn all_read(answer: &'a Value) -> Vec<Self> {
         let entries = match answer {
             Value::Map(streams) => streams.first().map(|(_, entries)| entries),
             streams => items(streams).first().and_then(|stream| items(stream).get(1)),
         };
-        entries.map(|entries| Self::listed(entries, wants)).unwrap_or_default()
+        entries.map(Self::all_listed).unwrap_or_default()
     }
 
-    pub fn listed(entries: &Value, wants: impl Fn(&str) -> bool) -> Self {
-        let mut listed = Self::default();
-        for entry in items(entries) {
-            let [id, fields] = items(entry) else { continue };
-            let field = |name| {
-                items(fields)
-                    .chunks_exact(2)
-                    .find(|pair| text(&pair[0]) == name)
-                    .map_or("", |pair| text(&pair[1]))
-            };
-            if wants(field("aggregate")) {
-                match parse(field("event")) {
-                    Ok(event) => listed.events.push(event),
-                    Err(error) => {
-                        tracing::warn!(%error, "the stream entry {} is not an event", text(id))
-                    }
-                }
-            }
-            listed.ids.push(text(id).to_owned());
-        }
-        listed
+    pub fn all_listed(entries: &'a Value) -> Vec<Self> {
+        let entry = |entry| match items(entry) {
+            [id, fields] => Some(Self { id: text(id), fields: items(fields) }),
+            _ => None,
+        };
+        items(entries).iter().filter_map(entry).collect()
     }
-}
 
-/// Every group reads the same entries, so the first in this process parses for the others.
-fn parse(json: &str) -> serde_json::Result<Arc<Envelope>> {
-    static PARSED: LazyLock<Cache<String, Arc<Envelope>>> =
-        LazyLock::new(|| cache_of_recent(2 * LARGEST_DELIVERY));
-    if json.len() > LARGEST_SHARED_EVENT {
-        return serde_json::from_str(json);
+    pub fn position(&self) -> Position {
+        position(self.id)
     }
-    PARSED.get(json).map(Ok).unwrap_or_else(|| {
-        serde_json::from_str(json)
-            .inspect(|event| PARSED.insert(json.to_owned(), Arc::clone(event)))
-    })
+
+    pub fn field(&self, name: &str) -> &str {
+        let pair = self.fields.chunks_exact(2).find(|pair| text(&pair[0]) == name);
+        pair.map_or("", |pair| text(&pair[1]))
+    }
+
+    pub fn event(&self) -> Option<Arc<Envelope>> {
+        serde_json::from_str(self.field("event"))
+            .inspect_err(
+                |error| tracing::warn!(%error, "the stream entry {} is not an event", self.id),
+            )
+            .ok()
+    }
 }
 
 fn items(value: &Value) -> &[Value] {

@@ -1,20 +1,24 @@
 //! One replica's membership of a consumer group.
 
-use std::{sync::LazyLock, time::Duration};
+use std::{
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
 use async_trait::async_trait;
+use deuce_kernel::Envelope;
 use deuce_runtime::{
     Result,
-    ports::{Delivery, Group, Subscription},
+    ports::{Delivery, Group, LARGEST_DELIVERY, Position, Subscription},
 };
 use futures::FutureExt;
-use redis::{Script, Value, cmd};
+use redis::{Script, ToRedisArgs, Value, cmd};
 use tokio::time::Instant;
 use uuid::Uuid;
 
 use super::{
     Stream,
-    entries::{Entries, id_at},
+    entries::{Entry, id_at, position},
     link::Link,
     stream::{READ_OPTIONS, name_of},
 };
@@ -23,9 +27,16 @@ use super::{
 const ABANDONED_MILLIS: u32 = 3000;
 const CLAIM_PAUSE: Duration = Duration::from_millis(500);
 const DOZE_MILLIS: u32 = 250;
+/// Fewer entries are quicker read.
+const WORTH_TAKING: usize = 4;
 
 static JOIN: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("join.lua")));
-static SKIP: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("skip.lua")));
+static SKIP: LazyLock<Script> = LazyLock::new(|| about_groups(include_str!("skip.lua")));
+static TAKE: LazyLock<Script> = LazyLock::new(|| about_groups(include_str!("take.lua")));
+
+fn about_groups(script: &str) -> Script {
+    Script::new(&[include_str!("groups.lua"), script].concat())
+}
 
 pub struct GroupReader {
     stream: Stream,
@@ -34,8 +45,10 @@ pub struct GroupReader {
     blocking: Link,
     claim_from: String,
     claim_at: Instant,
-    /// Set while what the stream brings is of no concern to the group: the last id of that.
-    dozing_after: Option<String>,
+    /// How far the group has got, unless another replica has read since.
+    reached: Option<Position>,
+    /// What the stream brings is of no concern to the group.
+    is_dozing: bool,
 }
 
 impl GroupReader {
@@ -47,7 +60,8 @@ impl GroupReader {
             consumer: Uuid::new_v4().to_string(),
             claim_from: id_at(0),
             claim_at: Instant::now(),
-            dozing_after: None,
+            reached: None,
+            is_dozing: false,
         };
         reader.create_group().await.map(|()| reader)
     }
@@ -58,7 +72,7 @@ impl GroupReader {
         self.stream.link.script(&join).await
     }
 
-    async fn claim_abandoned(&mut self) -> Result<Option<Entries>> {
+    async fn claim_abandoned(&mut self) -> Result<Option<Delivery>> {
         let mut claim = cmd("XAUTOCLAIM");
         claim.arg((
             self.stream.events(),
@@ -69,7 +83,7 @@ impl GroupReader {
         ));
         let answer = self.blocking.query_if_present(claim.arg(("COUNT", 1000))).await?;
         let Some((next, entries, trimmed)): Option<(String, Value, Vec<String>)> = answer else {
-            return Ok(None);
+            return self.create_group().await.map(|()| None);
         };
         if !trimmed.is_empty() {
             self.stream.refill().await?;
@@ -78,75 +92,103 @@ impl GroupReader {
             self.claim_at = Instant::now() + CLAIM_PAUSE;
         }
         self.claim_from = next;
-        Ok(Some(self.wanted(Entries::listed(&entries, |aggregate| self.may_want(aggregate)))))
+        Ok(self.deliver_entries(&Entry::all_listed(&entries)))
     }
 
     /// Waits for an entry that the group wants, and passes over the others unread.
-    /// `None` if there is something to read, and otherwise the id that the group has got to.
-    async fn doze(&self, after: &str) -> Result<Option<String>> {
+    async fn doze(&mut self, reached: Position) -> Result<()> {
         let topics = Vec::from_iter(self.group.topics.iter().copied().map(name_of));
         let bells = topics.iter().map(|topic| self.stream.bell(topic));
         let mut listen = cmd("XREAD");
         listen.arg(("BLOCK", DOZE_MILLIS, "STREAMS")).arg(Vec::from_iter(bells));
-        listen.arg(vec![after; topics.len()]);
-        if self.blocking.query::<Value>(&listen).await? != Value::Nil {
+        listen.arg(vec![id_at(reached); topics.len()]);
+        self.is_dozing = false;
+        if self.blocking.query::<Value>(&listen).await? == Value::Nil {
+            let mut skip = SKIP.prepare_invoke();
+            skip.key(self.stream.events()).key(self.stream.key("relay"));
+            skip.arg(&self.group.name).arg(topics);
+            if let Some(end) = self.blocking.script::<Option<String>>(&skip).await? {
+                (self.reached, self.is_dozing) = (Some(position(&end)), true);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the next entries without reading them, if this process has just published them.
+    async fn take_relayed(&mut self) -> Result<Option<Delivery>> {
+        let Some(reached) = self.reached.take() else { return Ok(None) };
+        let mut entries = self.stream.relayed.after(reached, self.group.batch).await;
+        let count = entries.len();
+        let Some(&(last, _)) = entries.last().filter(|_| count >= WORTH_TAKING) else {
+            return Ok(None);
+        };
+        entries.retain(|(_, event)| self.group.wants(event));
+        let (ids, events): (Vec<_>, _) =
+            entries.into_iter().map(|(position, event)| (id_at(position), event)).unzip();
+
+        let mut take = TAKE.prepare_invoke();
+        take.key(self.stream.events()).arg((&self.group.name, &self.consumer));
+        take.arg((id_at(reached), id_at(last), count)).arg(&ids);
+        if !self.blocking.script(&take).await? {
             return Ok(None);
         }
-        let mut skip = SKIP.prepare_invoke();
-        skip.key(self.stream.events()).key(self.stream.key("relay"));
-        self.blocking.script(skip.arg(&self.group.name).arg(topics)).await
+        self.reached = Some(last);
+        Ok(Some(self.deliver(&ids, events, count == self.group.batch)))
     }
 
-    async fn read_new(&self) -> Result<Option<Entries>> {
+    async fn read_new(&mut self) -> Result<Option<Delivery>> {
         let mut read = cmd("XREADGROUP");
         read.arg(("GROUP", &self.group.name, &self.consumer)).arg(READ_OPTIONS);
-        let answer = self
-            .blocking
-            .query_if_present(read.arg(("STREAMS", self.stream.events(), ">")))
-            .await?;
-        let entries = answer.map(|it| Entries::read(&it, |aggregate| self.may_want(aggregate)));
-        Ok(entries.map(|entries| self.wanted(entries)))
+        read.arg(("STREAMS", self.stream.events(), ">"));
+        let Some(answer) = self.blocking.query_if_present(&read).await? else {
+            // Redis has lost the group.
+            return self.create_group().await.map(|()| None);
+        };
+        let entries = Entry::all_read(&answer);
+        self.reached = entries.last().map(Entry::position);
+        Ok(self.deliver_entries(&entries))
     }
 
-    /// Spares parsing most of the events that are not [`wanted`](Self::wanted).
-    fn may_want(&self, aggregate: &str) -> bool {
-        let topics = &self.group.topics;
-        topics.is_empty() || topics.iter().any(|topic| topic.aggregate == aggregate)
+    fn deliver_entries(&self, entries: &[Entry]) -> Option<Delivery> {
+        let worth_parsing = entries.iter().filter(|it| self.group.follows(it.field("aggregate")));
+        let events = worth_parsing.filter_map(Entry::event).filter(|it| self.group.wants(it));
+        let ids = Vec::from_iter(entries.iter().map(|entry| entry.id));
+        (!ids.is_empty())
+            .then(|| self.deliver(&ids, events.collect(), ids.len() == LARGEST_DELIVERY))
     }
 
-    fn wanted(&self, mut entries: Entries) -> Entries {
-        entries.events.retain(|event| self.group.wants(event));
-        entries
+    fn deliver(
+        &self,
+        ids: &[impl ToRedisArgs],
+        events: Vec<Arc<Envelope>>,
+        is_full: bool,
+    ) -> Delivery {
+        let mut acknowledge = cmd("XACK");
+        acknowledge.arg((self.stream.events(), &self.group.name)).arg(ids);
+        let link = (!ids.is_empty()).then(|| self.stream.link.clone());
+        let acknowledge = async move {
+            let Some(link) = link else { return Ok(()) };
+            link.query(&acknowledge).await
+        };
+        Delivery { events, is_full, acknowledge: acknowledge.boxed() }
     }
 }
 
 #[async_trait]
 impl Subscription for GroupReader {
     async fn next(&mut self) -> Result<Option<Delivery>> {
-        let entries = if self.claim_at <= Instant::now() {
-            self.claim_abandoned().await?
-        } else if let Some(after) = self.dozing_after.take() {
-            self.dozing_after = self.doze(&after).await?;
-            return Ok(None);
-        } else {
-            let entries = self.read_new().await?;
-            let is_picky = !self.group.topics.is_empty();
-            let unwanted = entries.as_ref().filter(|entries| is_picky && entries.events.is_empty());
-            self.dozing_after = unwanted.and_then(|entries| entries.ids.last().cloned());
-            entries
-        };
-        let Some(Entries { ids, events }) = entries else {
-            // Redis has lost the group.
-            return self.create_group().await.map(|()| None);
-        };
-        if ids.is_empty() {
-            return Ok(None);
+        if self.claim_at <= Instant::now() {
+            return self.claim_abandoned().await;
         }
-        let (link, mut acknowledge) = (self.stream.link.clone(), cmd("XACK"));
-        acknowledge.arg((self.stream.events(), &self.group.name)).arg(ids);
-        Ok(Some(Delivery {
-            events,
-            acknowledge: async move { link.query(&acknowledge).await }.boxed(),
-        }))
+        if let Some(reached) = self.reached.filter(|_| self.is_dozing) {
+            return self.doze(reached).await.map(|()| None);
+        }
+        let delivery = match self.take_relayed().await? {
+            None => self.read_new().await?,
+            taken => taken,
+        };
+        let is_picky = !self.group.topics.is_empty();
+        self.is_dozing = is_picky && delivery.as_ref().is_some_and(|it| it.events.is_empty());
+        Ok(delivery)
     }
 }

@@ -7,7 +7,10 @@ use deuce_runtime::Result;
 use redis::Script;
 use uuid::Uuid;
 
-use super::{Stream, entries::fields};
+use super::{
+    Stream,
+    entries::{self, fields},
+};
 
 const LEASE_MILLIS: u32 = 3000;
 /// Shorter than a writer waits for publication, so that readers notice when one gave up.
@@ -66,9 +69,13 @@ impl Lease {
         for event in events {
             publish.arg(&fields(event).map(|(_, value)| value)).arg(event.is_change());
         }
-        let published = self.stream.link.script(&publish).await?;
+        let ids: Option<String> = self.stream.link.script(&publish).await?;
         position.clone_into(&mut self.position);
-        Ok(published)
+        let mut positions = ids.iter().flat_map(|ids| ids.split(' ')).map(entries::position);
+        if let Some(previous) = positions.next().filter(|_| !events.is_empty()) {
+            self.stream.relayed.add(previous, positions.zip(events.iter().cloned()));
+        }
+        Ok(ids.is_some())
     }
 
     async fn hold_for(&self, millis: u32) -> Result<Option<String>> {

@@ -15,8 +15,9 @@ use redis::{
 };
 
 use super::{
-    entries::{Entries, id_at, position},
+    entries::{Entry, id_at, position},
     link::Link,
+    relayed::Relayed,
 };
 
 pub(super) const READ_OPTIONS: (&str, usize, &str, usize) =
@@ -35,12 +36,13 @@ pub(super) fn name_of(topic: Topic) -> String {
 #[derive(Clone)]
 pub struct Stream {
     pub(super) link: Link,
+    pub(super) relayed: Relayed,
     prefix: String,
 }
 
 impl Stream {
     pub(super) fn new(link: Link, prefix: String) -> Self {
-        Self { link, prefix }
+        Self { link, relayed: Relayed::default(), prefix }
     }
 
     pub(super) fn key(&self, name: &str) -> String {
@@ -71,10 +73,10 @@ impl Stream {
         Ok(head)
     }
 
-    pub async fn last_id(&self) -> Result<String> {
+    pub async fn end(&self) -> Result<Position> {
         let last: Value =
             self.link.query(cmd("XREVRANGE").arg((self.events(), "+", "-", "COUNT", 1))).await?;
-        Ok(Entries::listed(&last, |_| false).ids.pop().unwrap_or_else(|| id_at(0)))
+        Ok(Entry::all_listed(&last).last().map_or(0, Entry::position))
     }
 
     /// For each group, outsiders' too, the position up to which it has acknowledged everything.
@@ -113,7 +115,7 @@ impl Stream {
             let groups = self.handled_by_group().await?;
             let oldest_needed = match groups.values().min() {
                 Some(position) => id_at(position + 1),
-                None => self.last_id().await?,
+                None => id_at(self.end().await?),
             };
             let mut trim = TRIM.prepare_invoke();
             trim.key(self.events()).arg((groups.len(), oldest_needed, length - kept));
@@ -135,28 +137,30 @@ impl Stream {
         self.link.query(cmd("UNLINK").arg(&keys).arg(bells)).await
     }
 
-    pub fn tail_after(&self, id: String) -> impl Tail + use<> {
-        StreamTail { link: self.link.separate(), key: self.events(), after: id }
+    pub fn tail_after(&self, after: Position) -> impl Tail + use<> {
+        StreamTail { blocking: self.link.separate(), stream: self.clone(), after }
     }
 }
 
 struct StreamTail {
-    link: Link,
-    key: String,
-    after: String,
+    stream: Stream,
+    blocking: Link,
+    after: Position,
 }
 
 #[async_trait]
 impl Tail for StreamTail {
     async fn next(&mut self) -> Result<Vec<Arc<Envelope>>> {
-        let answer = self
-            .link
-            .query(cmd("XREAD").arg(READ_OPTIONS).arg(("STREAMS", &self.key, &self.after)))
-            .await?;
-        let Entries { mut ids, events } = Entries::read(&answer, |_| true);
-        if let Some(last) = ids.pop() {
-            self.after = last;
+        let relayed = self.stream.relayed.after(self.after, LARGEST_DELIVERY).await;
+        if let Some((last, _)) = relayed.last() {
+            self.after = *last;
+            return Ok(relayed.into_iter().map(|(_, event)| event).collect());
         }
-        Ok(events)
+        let mut read = cmd("XREAD");
+        read.arg(READ_OPTIONS).arg(("STREAMS", self.stream.events(), id_at(self.after)));
+        let answer = self.blocking.query(&read).await?;
+        let entries = Entry::all_read(&answer);
+        self.after = entries.last().map_or(self.after, Entry::position);
+        Ok(entries.iter().filter_map(Entry::event).collect())
     }
 }

@@ -119,6 +119,6 @@ async fn more_commands(workload: &Workload<Gateways>, count: u64) {
     }
 }
 
-fn redis<T: redis::FromRedisValue>(url: &str, words: &[&str]) -> T {
+pub fn redis<T: redis::FromRedisValue>(url: &str, words: &[&str]) -> T {
     redis::Cmd::new().arg(words).query(&mut redis::Client::open(url).unwrap()).unwrap()
 }

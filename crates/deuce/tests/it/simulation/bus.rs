@@ -192,7 +192,7 @@ impl Subscription for Member {
             network.with_queue(&group, |queue| queue.due.retain(|index, _| !taken.contains(index)));
             Ok(())
         };
-        Ok(Some(Delivery { events, acknowledge: acknowledge.boxed() }))
+        Ok(Some(Delivery { events, is_full: false, acknowledge: acknowledge.boxed() }))
     }
 }
 

@@ -1,5 +1,8 @@
 //! One conformance suite for every backend's ports.
 
+mod relayed;
+mod replicas;
+
 use std::{collections::HashSet, sync::Arc};
 
 use clap::Parser;
@@ -11,13 +14,14 @@ use deuce_contracts::{
 use deuce_kernel::{Cause, Envelope, Event, TraceParent};
 use deuce_runtime::{
     Row,
-    ports::{Commit, Group, Migration, Ports, Receipt, Record, StreamPosition, Subscription},
+    ports::{Bus, Commit, Group, Migration, Ports, Receipt, Record, StreamPosition, Subscription},
 };
 use deuce_testkit::{PATIENCE, eventually};
 use futures::{FutureExt, future::join_all};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
-use tokio_util::sync::CancellationToken;
+use tempfile::TempDir;
+use tokio_util::sync::{CancellationToken, DropGuard};
 use uuid::Uuid;
 
 use crate::app::Backend;
@@ -32,25 +36,36 @@ on_both_backends!(
     a_row_keeps_its_highest_version,
 );
 
-async fn ports(backend: Backend) -> (Ports, impl Sized) {
+async fn ports(backend: Backend) -> (Ports, TempDir) {
+    ports_with(backend.flags()).await
+}
+
+async fn ports_with(flags: Vec<String>) -> (Ports, TempDir) {
     let folder = tempfile::tempdir().unwrap();
-    let mut storage =
-        Options::parse_from(["serve".to_owned()].into_iter().chain(backend.flags())).storage;
+    let mut storage = Options::parse_from(["serve".to_owned()].into_iter().chain(flags)).storage;
     storage.data_dir = folder.path().to_owned();
     let ports = storage.open().await.unwrap().ports("court").await.unwrap();
     ports.store.prepare().await.unwrap();
     (ports, folder)
 }
 
+/// It runs until the guard is dropped.
+fn relay(bus: &Arc<dyn Bus>) -> DropGuard {
+    let (stop, bus) = (CancellationToken::new(), bus.clone());
+    let guard = stop.clone().drop_guard();
+    tokio::spawn(async move { bus.relay(stop).await });
+    guard
+}
+
+fn new_rules() -> RulesEvent {
+    RulesEvent::RulesChanged(ClubRules { club_id: ClubId::numbered(1), rules: Rules::default() })
+}
+
 fn commit(subject: &str, sequence: u64) -> Commit {
-    let event = RulesEvent::RulesChanged(ClubRules {
-        club_id: ClubId::numbered(1),
-        rules: Rules::default(),
-    });
     let traceparent = TraceParent { trace_id: 1, span_id: 1, sampled: true };
     let cause = Cause { correlation_id: Uuid::nil(), causation_id: Uuid::nil(), traceparent };
     let envelope =
-        Envelope::new(Uuid::now_v7(), subject, sequence, &event, cause, Timestamp::now());
+        Envelope::new(Uuid::now_v7(), subject, sequence, &new_rules(), cause, Timestamp::now());
     let key = format!("key-{subject}-{sequence}");
     Commit {
         id: Uuid::now_v7(),
@@ -152,15 +167,13 @@ async fn records_are_kept_listed_and_deleted(backend: Backend) {
 async fn a_group_gets_every_event_and_is_behind_until_it_acknowledges(backend: Backend) {
     let (Ports { store, bus, .. }, _folder) = ports(backend).await;
     // More than one batch, and more than the embedded log keeps in memory.
-    let commits: Vec<_> = (0..5000).map(|number| commit(&number.to_string(), 1)).collect();
+    let commits: Vec<_> = (0..11_000).map(|number| commit(&number.to_string(), 1)).collect();
     let (before, later) = commits.split_at(2500);
     store.append(before).await.unwrap();
-    let stop = CancellationToken::new();
-    let (_stop_at_the_end, relay) = (stop.clone().drop_guard(), bus.clone());
-    tokio::spawn(async move { relay.relay(stop).await });
+    let _relay = relay(&bus);
     store.append(later).await.unwrap();
 
-    let group = Group { name: "suite".into(), source: "court", topics: vec![RulesEvent::TOPIC] };
+    let group = Group::new("suite", "court", &[RulesEvent::TOPIC]);
     let mut subscription: Box<dyn Subscription> = bus.subscribe(&group).await.unwrap();
     let mut missing: HashSet<_> = commits.iter().map(|commit| commit.events[0].id).collect();
     let mut held_back = None;
@@ -196,11 +209,9 @@ async fn a_group_gets_every_event_and_is_behind_until_it_acknowledges(backend: B
 
 async fn first_events_neither_reach_nor_hold_up_those_who_want_changes(backend: Backend) {
     let (Ports { store, bus, .. }, _folder) = ports(backend).await;
-    let stop = CancellationToken::new();
-    let (_stop_at_the_end, relay) = (stop.clone().drop_guard(), bus.clone());
-    tokio::spawn(async move { relay.relay(stop).await });
+    let _relay = relay(&bus);
     let (all, changes) = (RulesEvent::TOPIC, RulesEvent::TOPIC.changes());
-    let group = Group { name: "suite".into(), source: "court", topics: vec![changes] };
+    let group = Group::new("suite", "court", &[changes]);
     let mut subscription = bus.subscribe(&group).await.unwrap();
 
     // Stores a commit, and lets the group get past it.

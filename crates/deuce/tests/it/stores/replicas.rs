@@ -1,0 +1,43 @@
+//! Two replicas of one service, each with a memory of its own.
+
+use deuce_kernel::{Aggregate, Decision};
+use deuce_runtime::{Blueprint, Clock, Context, Service};
+use serde::{Deserialize, Serialize};
+
+use super::*;
+
+on_both_backends!(memory_follows_what_another_replica_writes);
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Tally;
+
+impl Aggregate for Tally {
+    type Id = u8;
+    type Command = ();
+    type Event = RulesEvent;
+
+    fn decide(&self, (): &(), _: Timestamp) -> Decision<RulesEvent> {
+        Ok(vec![new_rules()])
+    }
+
+    fn evolve(&mut self, _: &RulesEvent) {}
+}
+
+async fn memory_follows_what_another_replica_writes(backend: Backend) {
+    let (ports, _folder) = ports(backend).await;
+    let start = async || {
+        let (service, _) = Service::start(Blueprint::new("court"), ports.clone(), Clock::default());
+        service.started().await.map(|()| Context::new(&service)).unwrap()
+    };
+    let (writer, reader) = (start().await, start().await);
+    for version in 0..3 {
+        assert_eq!(reader.load_recent::<Tally>(&1).await.unwrap().version, version);
+        writer.execute::<Tally>(&1, ()).await.unwrap();
+        // A write is answered once its replica has seen it on the stream. Of two, the first may
+        // have come in one batch with the writer's.
+        for _ in 0..2 {
+            reader.execute::<Tally>(&2, ()).await.unwrap();
+        }
+    }
+    tokio::join!(writer.stop(), reader.stop());
+}
