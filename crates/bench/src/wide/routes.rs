@@ -76,13 +76,14 @@ pub async fn time(mut sites: [Site<'_>; 3], calls: usize) -> Result<usize> {
     let mut rows: Vec<_> = rows.collect();
     for pass in 0..=calls {
         eprintln!("pass {pass} of {calls}");
-        let mut names = sites.each_ref().map(|site| site.names(pass));
-        for row in rows.iter_mut().filter(|row| row.failure.is_none()) {
-            // Whichever goes first meets colder caches, so they take turns.
-            for at in (pass..pass + 3).map(|turn| turn % 3) {
-                let Site { set, tokens, browser, .. } = &mut sites[at];
-                let url = set.deployment.url();
-                match row.probe.time(&http, url, &set.mint, tokens, browser, &mut names[at]).await {
+        // One club at a time: a read is slower after two writes than after one, and two of the
+        // clubs share a deployment.
+        for (at, site) in sites.iter_mut().enumerate() {
+            let mut names = site.names(pass);
+            let Site { set, tokens, browser, .. } = site;
+            let url = set.deployment.url();
+            for row in rows.iter_mut().filter(|row| row.failure.is_none()) {
+                match row.probe.time(&http, url, &set.mint, tokens, browser, &mut names).await {
                     Ok(took) => row.latencies[at].extend((pass > 0).then_some(took)),
                     Err(error) => row.failure = Some(format!("{} set: {error:#}", set.name)),
                 }
@@ -90,9 +91,7 @@ pub async fn time(mut sites: [Site<'_>; 3], calls: usize) -> Result<usize> {
                     tokio::time::sleep(PAUSE_AFTER_WRITE).await;
                 }
             }
-        }
-        for site in &sites {
-            enrol::caught_up(&site.set.federation.top.operator).await?;
+            enrol::caught_up(&set.federation.top.operator).await?;
         }
     }
     print(&rows);
