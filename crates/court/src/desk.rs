@@ -88,8 +88,11 @@ pub async fn upcoming_under(
     let (zone, now, block) = (&club.time_zone, service.now(), change.block());
     let from = block.map_or(zone.today(now), |block| block.from.max(zone.today(now)));
     let to = block.and_then(|block| block.last_day());
-    let mut bookings =
-        Bookings::open(service).await?.live(Of::Club(club.club_id), from, to).await?;
+    let of = match change {
+        FacilityEvent::CourtRemoved(court) => Of::Court(club.club_id, court.court_id),
+        _ => Of::Club(club.club_id),
+    };
+    let mut bookings = Bookings::open(service).await?.live(of, from, to).await?;
     bookings.retain(|booking| change.covers(booking) && now < booking.slot.ends_at(zone));
     Ok(bookings)
 }

@@ -1,5 +1,5 @@
 use deuce_contracts::{
-    BookingId, ClubId, Day, MemberId, TimeOfDay,
+    BookingId, ClubId, CourtId, Day, MemberId, TimeOfDay,
     court::{Booking, BookingState, ScheduleEvent},
 };
 use deuce_kernel::{Event, Refusal};
@@ -17,6 +17,7 @@ const WAITING: &str = "state = 'WAITING'";
 #[derive(Clone, Copy)]
 pub enum Of {
     Club(ClubId),
+    Court(ClubId, CourtId),
     Player(MemberId),
 }
 
@@ -25,6 +26,9 @@ impl Of {
         // Both tables go by `listed`, because that is the one whose index gives the order.
         let select = match self {
             Self::Club(id) => Select::documents("bookings listed").filter("club_id = ?", id),
+            // Asked too seldom to be worth an index that every booking would have to write.
+            Self::Court(club, court) => Select::documents("bookings listed")
+                .filter("club_id = ? AND document LIKE ?", (club, format!("%{court}%"))),
             Self::Player(id) => {
                 Select::documents("booking_players listed JOIN bookings b ON b.id = booking_id")
                     .filter("member_id = ?", id)
