@@ -92,6 +92,11 @@ impl Envelope {
         self.version > 1
     }
 
+    /// How many ordinary events it counts for in memory: one, and one more for each KiB of data.
+    pub fn weight(&self) -> usize {
+        1 + self.data.get().len() / 1024
+    }
+
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("an envelope is plain data")
     }

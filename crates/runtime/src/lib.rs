@@ -24,6 +24,7 @@ mod recent;
 mod records;
 mod scrub;
 mod service;
+mod window;
 
 pub use backoff::outlast_outages;
 pub use batcher::Batcher;
@@ -38,3 +39,4 @@ pub use reads::{Cache, Order, Reads, Row, Select};
 pub use records::Records;
 pub use scrub::Personal;
 pub use service::Service;
+pub use window::Window;

@@ -51,8 +51,10 @@ pub async fn club_figures(
 }
 
 pub async fn statement(service: &Service, id: MemberId, page: &Page) -> Result<List<WalletEntry>> {
+    // Once the account is there, its first event is either projected or before a change. Finding
+    // an entry would not show that: another replica may have projected a later one first.
+    figures(service, id).await?;
     let select = Select::documents("entries").filter("member_id = ?", id);
-    let select = select.expecting(1, AccountEvent::TOPIC);
     let mut list = changes(service).await?.page(select, Order::Descending("id"), page).await?;
     notes::fill_in(service, &mut list.items).await?;
     Ok(list)

@@ -1,11 +1,11 @@
 //! One service's commits in the order of storing. Readers who keep up are served from memory.
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use deuce_kernel::Envelope;
 use deuce_runtime::{
-    Result,
+    Result, Window,
     ports::{Head, LARGEST_DELIVERY, Position, Tail},
 };
 use parking_lot::RwLock;
@@ -56,15 +56,14 @@ pub struct Log {
 struct Recent {
     /// Every commit after this position is in `entries`.
     after: Position,
-    entries: VecDeque<Entry>,
-    weight: usize,
+    entries: Window<Entry, EVENTS_IN_MEMORY>,
     head: Arc<Head>,
 }
 
 impl Log {
     pub fn new(events: Database, tables: Tables, last: Position) -> Self {
         let head = Arc::new(Head { complete: true, live: true, others: last, ..Head::default() });
-        let recent = Recent { after: last, entries: VecDeque::new(), weight: 0, head };
+        let recent = Recent { after: last, entries: Window::default(), head };
         Self { events, tables, recent: RwLock::new(recent), last: watch::Sender::new(last) }
     }
 
@@ -79,18 +78,13 @@ impl Log {
     pub fn publish(&self, entries: Vec<Entry>) {
         let Some(last) = entries.last().map(|entry| entry.position) else { return };
         let mut recent = self.recent.write();
+        let Recent { after, entries: kept, head } = &mut *recent;
         for entry in entries {
             if let Some(event) = entry.events.last() {
-                Arc::make_mut(&mut recent.head).advance(event, entry.position);
+                Arc::make_mut(head).advance(event, entry.position);
             }
-            recent.weight += entry.events.len().max(1);
-            recent.entries.push_back(entry);
-        }
-        while recent.weight > EVENTS_IN_MEMORY
-            && let Some(oldest) = recent.entries.pop_front()
-        {
-            recent.weight -= oldest.events.len().max(1);
-            recent.after = oldest.position;
+            let weight = entry.events.iter().map(|event| event.weight()).sum();
+            kept.push(usize::max(weight, 1), entry, |old| *after = old.position);
         }
         drop(recent);
         self.last.send_replace(last);

@@ -1,4 +1,4 @@
-use std::{cmp::Reverse, sync::Arc, time::Duration};
+use std::{cmp::Reverse, mem::take, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use deuce_kernel::{Envelope, Event, Topic};
@@ -7,6 +7,10 @@ use tokio::task::coop::consume_budget;
 
 use super::{Failure, Handler};
 use crate::{Result, Row, Service, commands::Unpublished};
+
+const EVENTS_PER_BATCH: usize = 8_000;
+/// A transaction that is too large for the database's time-out would be tried again for ever.
+const ROWS_PER_TRANSACTION: usize = 10_000;
 
 type Project =
     dyn Fn(&Service, &Envelope) -> Result<BoxFuture<'static, Result<Vec<Row>>>> + Send + Sync;
@@ -50,7 +54,7 @@ impl Handler for Projections {
     }
 
     fn batch(&self) -> usize {
-        8_000
+        EVENTS_PER_BATCH
     }
 
     /// A row's version is its record of the message, so the two are written together.
@@ -74,17 +78,22 @@ impl Handler for Projections {
                 }
                 Err(error) => failures.push((event.clone(), error)),
             }
-        }
-        // One order for all replicas also keeps their transactions from deadlocking.
-        rows.sort_unstable_by(|a, b| {
-            (a.table, &a.id, Reverse(a.version)).cmp(&(b.table, &b.id, Reverse(b.version)))
-        });
-        rows.dedup_by(|older, newer| (older.table, &older.id) == (newer.table, &newer.id));
-        if !rows.is_empty()
-            && let Err(error) = service.ports().read_model.upsert(rows).await
-        {
-            failures.extend(in_rows.into_iter().map(|event| (event.clone(), error.clone())));
+            if rows.len() >= ROWS_PER_TRANSACTION || projecting.is_empty() {
+                let events = take(&mut in_rows).into_iter();
+                if let Err(error) = store(service, take(&mut rows)).await {
+                    failures.extend(events.map(|event| (event.clone(), error.clone())));
+                }
+            }
         }
         failures
     }
+}
+
+async fn store(service: &Service, mut rows: Vec<Row>) -> Result<()> {
+    // One order for all replicas also keeps their transactions from deadlocking.
+    rows.sort_unstable_by(|a, b| {
+        (a.table, &a.id, Reverse(a.version)).cmp(&(b.table, &b.id, Reverse(b.version)))
+    });
+    rows.dedup_by(|older, newer| (older.table, &older.id) == (newer.table, &newer.id));
+    if rows.is_empty() { Ok(()) } else { service.ports().read_model.upsert(rows).await }
 }

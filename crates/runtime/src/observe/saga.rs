@@ -2,7 +2,7 @@
 //! recent saga is found in memory, and an older one by reading through the store.
 
 use std::{
-    collections::{HashMap, VecDeque},
+    collections::HashMap,
     sync::Arc,
     time::{Duration, SystemTime},
 };
@@ -14,7 +14,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::{Result, Service, http::Path, ports::EventStore};
+use crate::{Result, Service, Window, http::Path, ports::EventStore};
 
 /// In each service.
 pub const MOST_SAGA_EVENTS: usize = 1000;
@@ -87,14 +87,14 @@ pub(super) struct Memory {
 }
 
 struct Recent {
-    events: VecDeque<Arc<Envelope>>,
+    events: Window<Arc<Envelope>, EVENTS_IN_MEMORY>,
     /// Every published event with a later id is in `events`.
     complete_after: Uuid,
 }
 
 impl Memory {
     pub fn new() -> Self {
-        let recent = Recent { events: VecDeque::new(), complete_after: Uuid::now_v7() };
+        let recent = Recent { events: Window::default(), complete_after: Uuid::now_v7() };
         Self { recent: Mutex::new(recent), searching: Default::default() }
     }
 
@@ -104,9 +104,9 @@ impl Memory {
 
     pub fn remember(&self, published: Vec<Arc<Envelope>>) {
         let Recent { events, complete_after } = &mut *self.recent.lock();
-        events.extend(published);
-        let forgotten = events.drain(..events.len().saturating_sub(EVENTS_IN_MEMORY));
-        *complete_after = forgotten.map(|event| event.id).fold(*complete_after, Ord::max);
+        for event in published {
+            events.push(event.weight(), event, |old| *complete_after = old.id.max(*complete_after));
+        }
     }
 
     /// `None` if the saga may have events that are forgotten.
@@ -158,5 +158,15 @@ mod tests {
 
         memory.remember(vec![event(saga, saga, id_in(62), 0); EVENTS_IN_MEMORY]);
         assert!(memory.recall(saga).is_none());
+    }
+
+    #[test]
+    fn memory_holds_fewer_events_the_larger_they_are() {
+        let (memory, saga) = (Memory::new(), id_in(60));
+        let mut large = Envelope::clone(&event(saga, saga, id_in(61), 0));
+        large.data = serde_json::value::to_raw_value(&"x".repeat(99 << 10)).unwrap();
+        let large = Arc::new(large);
+        memory.remember(vec![large; 100]);
+        assert_eq!(memory.recent.lock().events.len(), EVENTS_IN_MEMORY / 100);
     }
 }

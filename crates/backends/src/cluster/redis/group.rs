@@ -28,7 +28,9 @@ const ABANDONED_MILLIS: u32 = 3000;
 const CLAIM_PAUSE: Duration = Duration::from_millis(500);
 const DOZE_MILLIS: u32 = 250;
 /// Fewer entries are quicker read.
-const WORTH_TAKING: usize = 4;
+const FEWEST_TAKEN: usize = 4;
+/// Lua passes fewer than 8,000 arguments to a command.
+const MOST_TAKEN: usize = 6_000;
 
 static JOIN: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("join.lua")));
 static SKIP: LazyLock<Script> = LazyLock::new(|| about_groups(include_str!("skip.lua")));
@@ -88,11 +90,12 @@ impl GroupReader {
         if !trimmed.is_empty() {
             self.stream.refill().await?;
         }
-        if next == id_at(0) {
+        let is_full = next != id_at(0);
+        if !is_full {
             self.claim_at = Instant::now() + CLAIM_PAUSE;
         }
         self.claim_from = next;
-        Ok(self.deliver_entries(&Entry::all_listed(&entries)))
+        Ok(self.deliver_entries(&Entry::all_listed(&entries), is_full))
     }
 
     /// Waits for an entry that the group wants, and passes over the others unread.
@@ -117,9 +120,10 @@ impl GroupReader {
     /// Takes the next entries without reading them, if this process has just published them.
     async fn take_relayed(&mut self) -> Result<Option<Delivery>> {
         let Some(reached) = self.reached.take() else { return Ok(None) };
-        let mut entries = self.stream.relayed.after(reached, self.group.batch).await;
+        let limit = self.group.batch.min(MOST_TAKEN);
+        let mut entries = self.stream.relayed.after(reached, limit).await;
         let count = entries.len();
-        let Some(&(last, _)) = entries.last().filter(|_| count >= WORTH_TAKING) else {
+        let Some(&(last, _)) = entries.last().filter(|_| count >= FEWEST_TAKEN) else {
             return Ok(None);
         };
         entries.retain(|(_, event)| self.group.wants(event));
@@ -133,7 +137,7 @@ impl GroupReader {
             return Ok(None);
         }
         self.reached = Some(last);
-        Ok(Some(self.deliver(&ids, events, count == self.group.batch)))
+        Ok(Some(self.deliver(&ids, events, count == limit)))
     }
 
     async fn read_new(&mut self) -> Result<Option<Delivery>> {
@@ -146,15 +150,14 @@ impl GroupReader {
         };
         let entries = Entry::all_read(&answer);
         self.reached = entries.last().map(Entry::position);
-        Ok(self.deliver_entries(&entries))
+        Ok(self.deliver_entries(&entries, entries.len() == LARGEST_DELIVERY))
     }
 
-    fn deliver_entries(&self, entries: &[Entry]) -> Option<Delivery> {
+    fn deliver_entries(&self, entries: &[Entry], is_full: bool) -> Option<Delivery> {
         let worth_parsing = entries.iter().filter(|it| self.group.follows(it.field("aggregate")));
         let events = worth_parsing.filter_map(Entry::event).filter(|it| self.group.wants(it));
         let ids = Vec::from_iter(entries.iter().map(|entry| entry.id));
-        (!ids.is_empty())
-            .then(|| self.deliver(&ids, events.collect(), ids.len() == LARGEST_DELIVERY))
+        (!ids.is_empty()).then(|| self.deliver(&ids, events.collect(), is_full))
     }
 
     fn deliver(

@@ -1,17 +1,16 @@
 //! The end of a stream, as this process's relay has just published it. Readers in the same
 //! process take their events from here, which spares each of them fetching and parsing a copy.
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use deuce_kernel::Envelope;
-use deuce_runtime::ports::Position;
+use deuce_runtime::{Window, ports::Position};
 use tokio::{
     sync::watch,
     time::{Instant, timeout_at},
 };
 
-/// `take.lua` could not pass on 8,000 ids at once.
-const ENTRIES_KEPT: usize = 6_000;
+const EVENTS_IN_MEMORY: usize = 6_000;
 /// After this long without an entry, another replica may have become the relay.
 const EXPECT_MORE_FOR: Duration = Duration::from_millis(50);
 
@@ -25,7 +24,7 @@ pub struct Relayed(watch::Sender<Run>);
 struct Run {
     /// The entry before the first.
     after: Position,
-    entries: VecDeque<Published>,
+    entries: Window<Published, EVENTS_IN_MEMORY>,
     grown_at: Option<Instant>,
 }
 
@@ -42,9 +41,9 @@ impl Relayed {
             if run.end() != previous {
                 *run = Run { after: previous, ..Run::default() };
             }
-            run.entries.extend(entries);
-            let surplus = run.entries.drain(..run.entries.len().saturating_sub(ENTRIES_KEPT));
-            run.after = surplus.last().map_or(run.after, |(position, _)| position);
+            for entry in entries {
+                run.entries.push(entry.1.weight(), entry, |(old, _)| run.after = old);
+            }
             run.grown_at = Some(Instant::now());
         });
     }

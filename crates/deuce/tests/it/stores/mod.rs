@@ -1,5 +1,6 @@
 //! One conformance suite for every backend's ports.
 
+mod projecting;
 mod relayed;
 mod replicas;
 

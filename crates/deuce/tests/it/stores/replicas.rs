@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::*;
 
-on_both_backends!(memory_follows_what_another_replica_writes);
+on_both_backends!(a_recent_load_sees_what_another_replica_wrote);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Tally;
@@ -23,13 +23,15 @@ impl Aggregate for Tally {
     fn evolve(&mut self, _: &RulesEvent) {}
 }
 
-async fn memory_follows_what_another_replica_writes(backend: Backend) {
-    let (ports, _folder) = ports(backend).await;
-    let start = async || {
-        let (service, _) = Service::start(Blueprint::new("court"), ports.clone(), Clock::default());
+async fn a_recent_load_sees_what_another_replica_wrote(backend: Backend) {
+    let flags = backend.flags();
+    let (one, _folder) = ports_with(flags.clone()).await;
+    let other = if backend == Backend::Cluster { ports_with(flags).await.0 } else { one.clone() };
+    let start = async |ports| {
+        let (service, _) = Service::start(Blueprint::new("court"), ports, Clock::default());
         service.started().await.map(|()| Context::new(&service)).unwrap()
     };
-    let (writer, reader) = (start().await, start().await);
+    let (writer, reader) = (start(one).await, start(other).await);
     for version in 0..3 {
         assert_eq!(reader.load_recent::<Tally>(&1).await.unwrap().version, version);
         writer.execute::<Tally>(&1, ()).await.unwrap();
