@@ -14,13 +14,14 @@ mod pool;
 mod report;
 mod restate;
 mod scenario;
+mod storage;
 mod subject;
 mod wide;
 mod world;
 
 use std::{path::PathBuf, time::Duration};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{Parser, Subcommand};
 use report::Report;
 use scenario::{Scenario, Sizes};
@@ -57,9 +58,6 @@ pub struct Options {
     /// The `deuce` binary
     #[arg(long, env = "DEUCE_BINARY", default_value = "target/release/deuce", global = true)]
     binary: PathBuf,
-    /// The folder with the database servers' pid files, to count their CPU time
-    #[arg(long, env = "DEUCE_SERVERS_DIR")]
-    servers_dir: Option<PathBuf>,
     #[command(flatten)]
     restate: restate::Options,
 }
@@ -73,7 +71,14 @@ enum Command {
 /// One thread, so that the clients take as little as possible from what they measure.
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    let options = Options::parse();
+    // Dropping the run stops the servers that it has started.
+    tokio::select! {
+        ended = run(Options::parse()) => ended,
+        _ = tokio::signal::ctrl_c() => bail!("interrupted"),
+    }
+}
+
+async fn run(options: Options) -> Result<()> {
     if let Some(Command::Wide(wide)) = &options.command {
         return wide::run(&options.binary, wide).await;
     }

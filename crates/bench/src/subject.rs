@@ -4,7 +4,7 @@ use std::{fmt, path::Path, time::Duration};
 
 use anyhow::Result;
 use clap::ValueEnum;
-use deuce_testkit::{Processes, cluster_flags, text};
+use deuce_testkit::{Processes, text};
 
 use crate::{
     Options,
@@ -15,6 +15,7 @@ use crate::{
     report::Round,
     restate::{self, Restate},
     scenario::{Scenario, Sizes},
+    storage::Storage,
     world::World,
 };
 
@@ -57,7 +58,7 @@ pub struct Subject {
     pub system: System,
     running: Running,
     own: Vec<(String, u32)>,
-    servers: Vec<(String, u32)>,
+    storage: Storage,
 }
 
 enum Running {
@@ -88,35 +89,25 @@ impl Running {
 impl Subject {
     pub async fn start(system: System, options: &Options) -> Result<Self> {
         let binary = &options.binary;
+        let is_cluster =
+            matches!(system, System::Cluster | System::Separate | System::ClusterCeiling);
+        let storage = Storage::new(is_cluster).await;
         let running = match system {
-            System::Embedded => Running::deuce(Processes::single(binary, vec![]).await).await?,
-            System::Cluster => {
-                Running::deuce(Processes::single(binary, cluster_flags()).await).await?
+            System::Embedded | System::Cluster => {
+                Running::deuce(Processes::single(binary, storage.flags()).await).await?
             }
             System::Separate => {
                 let names = service_names(binary).await;
                 let names: Vec<_> = names.iter().map(String::as_str).collect();
-                Running::deuce(Processes::separate(binary, cluster_flags(), &names, 1).await)
+                Running::deuce(Processes::separate(binary, storage.flags(), &names, 1).await)
                     .await?
             }
             System::Restate => Running::Restate(Restate::start(&options.restate).await?),
-            System::EmbeddedCeiling => Running::Ceiling(Ceiling::embedded()),
-            System::ClusterCeiling => Running::Ceiling(Ceiling::cluster()),
+            System::EmbeddedCeiling | System::ClusterCeiling => Running::Ceiling(
+                storage.0.as_ref().map_or_else(Ceiling::embedded, Ceiling::cluster),
+            ),
         };
-        let pid_of = |name: &str| {
-            let file =
-                std::fs::read_to_string(options.servers_dir.as_ref()?.join(format!("{name}.pid")))
-                    .ok()?;
-            Some((name.to_owned(), file.split(' ').next()?.parse().ok()?))
-        };
-        let servers = ["mongodb", "redis", "postgres"]
-            .into_iter()
-            .filter(|_| {
-                matches!(system, System::Cluster | System::Separate | System::ClusterCeiling)
-            })
-            .filter_map(pid_of)
-            .collect();
-        Ok(Self { system, own: running.processes(), running, servers })
+        Ok(Self { system, own: running.processes(), running, storage })
     }
 
     pub fn can_run(&self, scenario: Scenario) -> bool {
@@ -163,8 +154,8 @@ impl Subject {
     }
 
     fn cpu(&self) -> Vec<(String, Duration)> {
-        let processes =
-            self.own.iter().chain(&self.servers).map(|(name, pid)| (name.clone(), cpu::time(*pid)));
+        let processes = [self.own.clone(), self.storage.processes()].concat();
+        let processes = processes.into_iter().map(|(name, pid)| (name, cpu::time(pid)));
         processes.chain([("clients".to_owned(), cpu::own_time())]).collect()
     }
 }

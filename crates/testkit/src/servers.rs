@@ -1,4 +1,4 @@
-//! Database servers for one test alone, which it may break.
+//! Database servers for one test alone, which it may break, or for one system of a benchmark.
 
 use std::{fs, process::Command};
 
@@ -38,12 +38,13 @@ impl Servers {
     }
 
     pub fn signal(&self, name: &str, which: &str) {
+        signal(self.process_id(name), which);
+    }
+
+    pub fn process_id(&self, name: &str) -> u32 {
         let noted = fs::read_to_string(self.folder.path().join(format!("{name}.pid")))
             .expect("the server was started");
-        signal(
-            noted.split(' ').next().and_then(|id| id.parse().ok()).expect("a process id"),
-            which,
-        );
+        noted.split(' ').next().and_then(|id| id.parse().ok()).expect("a process id")
     }
 
     /// The names and addresses that a replica set can have.

@@ -1,8 +1,6 @@
 //! MongoDB, its change stream, a Redis stream and a consumer group, as three stages that overlap.
 
-use std::env;
-
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use futures::{Stream, StreamExt};
 use mongodb::{
     Client, Collection,
@@ -22,11 +20,14 @@ use super::{EVENTS_PER_SAGA, LARGEST_BATCH, Saga, event};
 const GROUP: &str = "readers";
 const KEPT_ENTRIES: StreamMaxlen = StreamMaxlen::Approx(100_000);
 
-pub async fn serve(queue: UnboundedReceiver<Saga>) -> Result<()> {
-    let url = |name| env::var(name).context("run this through scripts/bench");
+pub async fn serve(
+    mongodb_url: String,
+    redis_url: String,
+    queue: UnboundedReceiver<Saga>,
+) -> Result<()> {
     let name = format!("ceiling_{}", Uuid::new_v4().simple());
 
-    let mut options = ClientOptions::parse(url("DEUCE_TEST_MONGODB_URL")?).await?;
+    let mut options = ClientOptions::parse(mongodb_url).await?;
     let mut durable = WriteConcern::majority();
     durable.journal = Some(true);
     options.write_concern = Some(durable);
@@ -35,7 +36,7 @@ pub async fn serve(queue: UnboundedReceiver<Saga>) -> Result<()> {
     let events = database.collection("events");
     let changes = events.watch().pipeline([doc! {"$project": {"fullDocument": 1}}]).await?;
 
-    let redis = redis::Client::open(url("DEUCE_TEST_REDIS_URL")?)?;
+    let redis = redis::Client::open(redis_url)?;
     let patient = AsyncConnectionConfig::new().set_response_timeout(None);
     let mut writer = redis.get_multiplexed_async_connection_with_config(&patient).await?;
     let reader = redis.get_multiplexed_async_connection_with_config(&patient).await?;

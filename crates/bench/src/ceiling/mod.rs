@@ -7,6 +7,7 @@ mod embedded;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use deuce_testkit::Servers;
 use rand::distr::{Alphanumeric, SampleString};
 use tokio::sync::{mpsc, oneshot};
 
@@ -28,9 +29,10 @@ impl Ceiling {
         Self(sagas)
     }
 
-    pub fn cluster() -> Self {
+    pub fn cluster(servers: &Servers) -> Self {
         let (sagas, queue) = mpsc::unbounded_channel();
-        tokio::spawn(async { complain(cluster::serve(queue).await) });
+        let serving = cluster::serve(servers.mongodb_url(), servers.redis_url(), queue);
+        tokio::spawn(async { complain(serving.await) });
         Self(sagas)
     }
 

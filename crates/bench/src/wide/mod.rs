@@ -11,11 +11,11 @@ use std::{fmt, path::Path, time::Instant};
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum, value_parser};
-use deuce_testkit::{Processes, cluster_flags, text};
+use deuce_testkit::{Processes, text};
 use federation::{Federation, SMALL_CLUB};
 use routes::Site;
 
-use crate::{cpu, enrol, mint::Mint};
+use crate::{cpu, enrol, mint::Mint, storage::Storage};
 
 #[derive(Args)]
 #[group(id = "wide")]
@@ -49,16 +49,6 @@ enum Backend {
     Cluster,
 }
 
-impl Backend {
-    /// For stores that are empty.
-    fn storage_flags(self) -> Vec<String> {
-        match self {
-            Self::Embedded => vec![],
-            Self::Cluster => cluster_flags(),
-        }
-    }
-}
-
 impl fmt::Display for Backend {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(if matches!(self, Self::Embedded) { "embedded" } else { "cluster" })
@@ -80,6 +70,7 @@ struct Set {
     deployment: Processes,
     mint: Mint,
     federation: Federation,
+    storage: Storage,
 }
 
 pub async fn run(binary: &Path, options: &Options) -> Result<()> {
@@ -107,7 +98,7 @@ pub async fn run(binary: &Path, options: &Options) -> Result<()> {
         println!("\n## {backend}: commands\n");
         commands::print_header();
         for mut set in [small, large] {
-            let spare = Processes::empty(binary, backend.storage_flags());
+            let spare = Processes::empty(binary, set.storage.flags());
             commands::time(&mut set, &spare, options.time_limit).await?;
         }
     }
@@ -125,7 +116,8 @@ impl Set {
     ) -> Result<Self> {
         println!("\n## {backend}: filling the {name} set\n");
         println!("| after | seconds | resident MB | peak MB |\n|---|--:|--:|--:|");
-        let deployment = Processes::single(binary, backend.storage_flags()).await;
+        let storage = Storage::new(matches!(backend, Backend::Cluster)).await;
+        let deployment = Processes::single(binary, storage.flags()).await;
         let (start, pid) = (Instant::now(), deployment.all[0].id());
         let note = |step: &str| {
             let (resident, peak) = (cpu::resident_megabytes(pid), cpu::peak_megabytes(pid));
@@ -149,6 +141,6 @@ impl Set {
         note("catching up");
         println!("\nThe largest club has {} members.", federation.largest_club().members.len());
         println!("The requests ended as {outcomes:?}.");
-        Ok(Self { name, deployment, mint, federation })
+        Ok(Self { name, deployment, mint, federation, storage })
     }
 }
