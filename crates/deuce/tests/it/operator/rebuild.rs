@@ -47,7 +47,8 @@ async fn damaged_rows_are_found_and_repaired_while_serving(backend: Backend) {
     // The service remembers that this member is unknown, and no event will make it look again.
     let newcomer = club.player().await;
     let wallet = format!("/wallets/{}", newcomer.id);
-    club.operator.get(format!("/wallets/{ann_id}")).await.expect(200);
+    // No call waits for a row that it does not need, so the row may still be on its way.
+    settle(&season.deployment).await;
     let forget = "DELETE FROM directory_members WHERE id = $1".to_owned();
     tables.query(forget, vec![json!(newcomer.id)]).await.unwrap();
     newcomer.get(&wallet).await.expect(401);
