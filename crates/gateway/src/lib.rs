@@ -27,6 +27,7 @@ use std::sync::Arc;
 use axum::{
     Router,
     extract::{Request, State},
+    handler::Handler,
     response::{IntoResponse, Response},
 };
 pub use breaker::BreakerState;
@@ -61,7 +62,7 @@ impl Gateway {
     pub fn router(&self, services: fn() -> Vec<Blueprint>) -> Router {
         let own = Router::from(own_routes()).merge(health::routes()).merge(docs::routes(services));
         own.method_not_allowed_fallback(method_not_allowed)
-            .fallback(pass_on)
+            .fallback_service(pass_on.with_state(Arc::new(self.clone())))
             .with_state(self.clone())
     }
 }
@@ -70,7 +71,8 @@ fn own_routes() -> OpenApiRouter<Gateway> {
     auth::routes().merge(dead_letters::routes()).merge(operations::routes()).merge(export::routes())
 }
 
-async fn pass_on(State(gateway): State<Gateway>, request: Request) -> Result<Response> {
+/// Its state is one pointer, because axum clones it several times for each call.
+async fn pass_on(State(gateway): State<Arc<Gateway>>, request: Request) -> Result<Response> {
     let route = match gateway.upstreams.route(request.method(), request.uri().path()) {
         Ok(route) => route,
         Err(unknown) => return Ok(unknown.into_response()),

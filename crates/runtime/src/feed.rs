@@ -2,7 +2,6 @@
 //! replica wrote them.
 
 use std::{
-    collections::HashMap,
     hash::{BuildHasher, RandomState},
     sync::{
         Arc, Weak,
@@ -11,6 +10,7 @@ use std::{
 };
 
 use deuce_kernel::Envelope;
+use foldhash::HashMap;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
@@ -18,9 +18,19 @@ use tokio::sync::Notify;
 pub(crate) struct Feed {
     hasher: RandomState,
     watched: Mutex<HashMap<u64, Weak<Watch>>>,
+    interruptions: AtomicU64,
 }
 
 impl Feed {
+    /// Says that events may have been missed.
+    pub fn interrupt(&self) {
+        self.interruptions.fetch_add(1, SeqCst);
+    }
+
+    pub fn interruptions(&self) -> u64 {
+        self.interruptions.load(SeqCst)
+    }
+
     pub fn watch(self: &Arc<Self>, aggregate: &str, subject: &str) -> Arc<Watch> {
         let key = self.hasher.hash_one((aggregate, subject));
         let mut watched = self.watched.lock();

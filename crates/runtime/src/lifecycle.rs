@@ -200,6 +200,7 @@ impl Service {
                     self.observer().published(events);
                 }
                 Err(error) => {
+                    self.feed().interrupt();
                     pauses.after("follow events", &error).await;
                     self.observer().may_have_missed_events();
                 }

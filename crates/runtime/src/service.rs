@@ -1,10 +1,10 @@
 use std::{
     any::{Any, TypeId},
-    collections::HashMap,
     sync::{Arc, OnceLock, Weak},
 };
 
 use axum::Router;
+use foldhash::HashMap;
 use jiff::Timestamp;
 use parking_lot::RwLock;
 

@@ -1,38 +1,62 @@
-use std::{collections::VecDeque, ops::Deref};
+use std::collections::VecDeque;
 
 /// The latest items of a stream, up to a total [weight](deuce_kernel::Envelope::weight).
-pub struct Window<T, const ROOM: usize> {
-    items: VecDeque<T>,
-    weights: VecDeque<usize>,
-    total: usize,
+pub struct Window<Key, T, const ROOM: usize> {
+    items: VecDeque<Item<Key, T>>,
+    weight: usize,
+    complete_after: Key,
 }
 
-impl<T, const ROOM: usize> Default for Window<T, ROOM> {
-    fn default() -> Self {
-        Self { items: VecDeque::new(), weights: VecDeque::new(), total: 0 }
+struct Item<Key, T> {
+    key: Key,
+    weight: usize,
+    value: T,
+}
+
+impl<Key: Copy + Ord, T, const ROOM: usize> Window<Key, T, ROOM> {
+    pub fn starting_after(key: Key) -> Self {
+        Self { items: VecDeque::new(), weight: 0, complete_after: key }
     }
-}
 
-impl<T, const ROOM: usize> Window<T, ROOM> {
-    /// The items that have to make room go to `forget`, oldest first.
-    pub fn push(&mut self, weight: usize, item: T, mut forget: impl FnMut(T)) {
-        self.items.push_back(item);
-        self.weights.push_back(weight);
-        self.total += weight;
-        while self.total > ROOM
-            && let Some((item, weight)) = self.items.pop_front().zip(self.weights.pop_front())
-        {
-            self.total -= weight;
-            forget(item);
+    /// No item with a later key than this is missing.
+    pub fn complete_after(&self) -> Key {
+        self.complete_after
+    }
+
+    pub fn end(&self) -> Key {
+        self.items.back().map_or(self.complete_after, |item| item.key)
+    }
+
+    pub fn push(&mut self, key: Key, weight: usize, value: T) {
+        self.items.push_back(Item { key, weight, value });
+        self.weight += weight;
+        while self.weight > ROOM {
+            self.forget_oldest();
         }
     }
-}
 
-impl<T, const ROOM: usize> Deref for Window<T, ROOM> {
-    type Target = VecDeque<T>;
+    pub fn forget_while(&mut self, is_old: impl Fn(&T) -> bool) {
+        while self.items.front().is_some_and(|item| is_old(&item.value)) {
+            self.forget_oldest();
+        }
+    }
 
-    fn deref(&self) -> &VecDeque<T> {
-        &self.items
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.items.iter().map(|item| &item.value)
+    }
+
+    /// `None` if one of them is forgotten. The keys must have come in order.
+    pub fn after(&self, key: Key) -> Option<impl ExactSizeIterator<Item = (Key, &T)>> {
+        let first = self.items.partition_point(|item| item.key <= key);
+        let rest = self.items.range(first..).map(|item| (item.key, &item.value));
+        (key >= self.complete_after).then_some(rest)
+    }
+
+    fn forget_oldest(&mut self) {
+        if let Some(oldest) = self.items.pop_front() {
+            self.weight -= oldest.weight;
+            self.complete_after = self.complete_after.max(oldest.key);
+        }
     }
 }
 
@@ -40,14 +64,32 @@ impl<T, const ROOM: usize> Deref for Window<T, ROOM> {
 mod tests {
     use super::*;
 
+    type Letters = Window<u8, char, 4>;
+
+    fn weighing(weights: &[usize]) -> Letters {
+        let mut window = Letters::starting_after(0);
+        for ((key, letter), &weight) in (1..).zip('a'..).zip(weights) {
+            window.push(key, weight, letter);
+        }
+        window
+    }
+
+    fn after(window: &Letters, key: u8) -> Option<String> {
+        Some(window.after(key)?.map(|(_, letter)| letter).collect())
+    }
+
     #[test]
     fn a_heavy_item_pushes_several_light_ones_out() {
-        let (mut window, mut forgotten) = (Window::<char, 4>::default(), String::new());
-        for (weight, item) in [(1, 'a'), (1, 'b'), (1, 'c'), (3, 'd')] {
-            window.push(weight, item, |old| forgotten.push(old));
-        }
-        assert_eq!((&*forgotten, &*String::from_iter(&*window)), ("ab", "cd"));
-        window.push(5, 'e', |old| forgotten.push(old));
-        assert_eq!((&*forgotten, window.len()), ("abcde", 0));
+        assert_eq!(String::from_iter(weighing(&[1, 1, 1, 3]).values()), "cd");
+        let emptied = weighing(&[1, 5]);
+        assert_eq!((emptied.values().count(), emptied.end()), (0, 2));
+    }
+
+    #[test]
+    fn what_follows_a_key_is_given_whole_or_not_at_all() {
+        let mut window = weighing(&[1, 1, 1, 1, 1]);
+        assert_eq!((after(&window, 0), after(&window, 1)), (None, Some("bcde".into())));
+        window.forget_while(|letter| *letter < 'd');
+        assert_eq!((after(&window, 2), after(&window, 4)), (None, Some("e".into())));
     }
 }

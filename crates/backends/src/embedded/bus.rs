@@ -1,8 +1,4 @@
-use std::{
-    collections::HashMap,
-    sync::Arc,
-    time::{Duration, SystemTime},
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use deuce_kernel::Envelope;
@@ -16,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     Logs,
     database::Database,
-    log::Following,
+    log::{Entry, Following},
     subscription::{LogSubscription, Progress, forget},
 };
 use crate::Streams;
@@ -112,8 +108,7 @@ impl Bus for InProcessBus {
 
     async fn lag(&self, group: &Group) -> Result<Duration> {
         let waiting = self.logs[group.source].stored_after(self.handled(group).await?, 1).await?;
-        let stored_at = waiting.first().and_then(|entry| entry.commit.get_timestamp());
-        Ok(stored_at.and_then(|at| SystemTime::from(at).elapsed().ok()).unwrap_or_default())
+        Ok(waiting.first().map(Entry::age).unwrap_or_default())
     }
 
     async fn relay_state(&self) -> Result<RelayState> {

@@ -1,6 +1,9 @@
 //! One service's commits in the order of storing. Readers who keep up are served from memory.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
 use async_trait::async_trait;
 use deuce_kernel::Envelope;
@@ -14,13 +17,23 @@ use uuid::Uuid;
 
 use super::{database::Database, store::Tables};
 
-const EVENTS_IN_MEMORY: usize = 10_000;
+const EVENTS_IN_MEMORY: usize = 24_000;
+/// By then they have been read, unless a consumer is behind.
+const IN_MEMORY_FOR: Duration = Duration::from_secs(1);
 const SHORT_WAIT: Duration = Duration::from_millis(200);
 
 pub struct Entry {
     pub position: Position,
     pub commit: Uuid,
     pub events: Vec<Arc<Envelope>>,
+}
+
+impl Entry {
+    /// A commit's id says when it was made.
+    pub fn age(&self) -> Duration {
+        let made_at = self.commit.get_timestamp().map(SystemTime::from);
+        made_at.and_then(|at| at.elapsed().ok()).unwrap_or_default()
+    }
 }
 
 /// The events of consecutive commits, and the position and id of the last.
@@ -54,16 +67,14 @@ pub struct Log {
 }
 
 struct Recent {
-    /// Every commit after this position is in `entries`.
-    after: Position,
-    entries: Window<Entry, EVENTS_IN_MEMORY>,
+    entries: Window<Position, Entry, EVENTS_IN_MEMORY>,
     head: Arc<Head>,
 }
 
 impl Log {
     pub fn new(events: Database, tables: Tables, last: Position) -> Self {
         let head = Arc::new(Head { complete: true, live: true, others: last, ..Head::default() });
-        let recent = Recent { after: last, entries: Window::default(), head };
+        let recent = Recent { entries: Window::starting_after(last), head };
         Self { events, tables, recent: RwLock::new(recent), last: watch::Sender::new(last) }
     }
 
@@ -78,13 +89,14 @@ impl Log {
     pub fn publish(&self, entries: Vec<Entry>) {
         let Some(last) = entries.last().map(|entry| entry.position) else { return };
         let mut recent = self.recent.write();
-        let Recent { after, entries: kept, head } = &mut *recent;
+        let Recent { entries: kept, head } = &mut *recent;
+        kept.forget_while(is_old);
         for entry in entries {
             if let Some(event) = entry.events.last() {
                 Arc::make_mut(head).advance(event, entry.position);
             }
             let weight = entry.events.iter().map(|event| event.weight()).sum();
-            kept.push(usize::max(weight, 1), entry, |old| *after = old.position);
+            kept.push(entry.position, usize::max(weight, 1), entry);
         }
         drop(recent);
         self.last.send_replace(last);
@@ -99,14 +111,11 @@ impl Log {
     ) -> Result<Option<Stretch>> {
         let mut last = self.last.subscribe();
         if tokio::time::timeout(SHORT_WAIT, last.wait_for(|last| *last > position)).await.is_err() {
+            self.recent.write().entries.forget_while(is_old);
             return Ok(None);
         }
-        {
-            let Recent { after, entries, .. } = &*self.recent.read();
-            if position >= *after {
-                let first = entries.partition_point(|entry| entry.position <= position);
-                return Ok(Stretch::of(entries.range(first..), limit, wants));
-            }
+        if let Some(entries) = self.recent.read().entries.after(position) {
+            return Ok(Stretch::of(entries.map(|(_, entry)| entry), limit, wants));
         }
         let stored = self.stored_after(position, LARGEST_DELIVERY).await?;
         Ok(Stretch::of(stored.iter(), LARGEST_DELIVERY, wants))
@@ -123,6 +132,10 @@ impl Log {
             .map(|(position, commit)| Entry { position, commit: commit.id, events: commit.events })
             .collect())
     }
+}
+
+fn is_old(entry: &Entry) -> bool {
+    entry.age() > IN_MEMORY_FOR
 }
 
 fn advance(after: &mut Position, stretch: Option<Stretch>) -> Vec<Arc<Envelope>> {

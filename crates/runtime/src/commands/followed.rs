@@ -10,11 +10,19 @@ use tokio::time::Instant;
 use super::{Versioned, turns::CACHED_AGGREGATES};
 use crate::{Result, Service, feed::Watch, recent::cache_of_recent};
 
-/// The feed can miss events in an outage.
-const TRUSTED_FOR: Duration = Duration::from_secs(10);
+/// A feed that falls far behind can miss events and not know it.
+const TRUSTED_FOR: Duration = Duration::from_mins(5);
 
-/// By subject, with the moment when the store was last asked.
-struct Followed<A>(Cache<String, (Arc<Watch>, Instant)>, PhantomData<A>);
+/// By subject.
+struct Followed<A>(Cache<String, Following>, PhantomData<A>);
+
+/// As of the last time that the store was asked.
+#[derive(Clone)]
+struct Following {
+    watch: Arc<Watch>,
+    since: Instant,
+    interruptions: u64,
+}
 
 impl<A> Default for Followed<A> {
     fn default() -> Self {
@@ -27,13 +35,16 @@ impl Service {
     /// checks that are made again on [`load`](Self::load) before anything is refused.
     pub async fn load_recent<A: Aggregate>(&self, id: &A::Id) -> Result<Versioned<A>> {
         let (followed, subject) = (self.local::<Followed<A>>(), id.to_string());
-        if let Some((watch, asked)) = followed.0.get(&subject)
-            && asked.elapsed() < TRUSTED_FOR
+        let interruptions = self.feed().interruptions();
+        if let Some(following) = followed.0.get(&subject)
+            && following.interruptions == interruptions
+            && following.since.elapsed() < TRUSTED_FOR
         {
-            return self.load_subject(&subject, watch.seen()).await;
+            return self.load_subject(&subject, following.watch.seen()).await;
         }
         // Watched before it is loaded, so that no event falls between the two.
-        let watch = (self.feed().watch(A::Event::TOPIC.aggregate, &subject), Instant::now());
-        self.load(id).await.inspect(|_| followed.0.insert(subject, watch))
+        let watch = self.feed().watch(A::Event::TOPIC.aggregate, &subject);
+        let following = Following { watch, since: Instant::now(), interruptions };
+        self.load(id).await.inspect(|_| followed.0.insert(subject, following))
     }
 }

@@ -1,14 +1,10 @@
 //! Gives each aggregate one writer per process. Whatever queues up during a write is decided
 //! together in the next turn, so a hot aggregate gets faster under load, not slower.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    panic::AssertUnwindSafe,
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::BTreeMap, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use deuce_kernel::Aggregate;
+use foldhash::HashMap;
 use futures::{FutureExt, future::try_join_all};
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;

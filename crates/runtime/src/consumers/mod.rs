@@ -13,7 +13,10 @@ use futures::{FutureExt, future::join_all};
 pub(crate) use projections::Projections;
 pub use reactions::Reaction;
 pub(crate) use reactions::Reactions;
-use tokio::sync::{Notify, Semaphore, watch};
+use tokio::{
+    sync::{Notify, Semaphore, watch},
+    time::{Instant, timeout_at},
+};
 
 use crate::{
     Error, Result, Service,
@@ -34,13 +37,8 @@ pub(crate) type Failure = (Arc<Envelope>, Error);
 pub(crate) trait Handler: Send + Sync {
     fn topics(&self) -> Vec<Topic>;
 
-    /// How long to let events gather after a batch, unless a reader is waiting for them.
-    fn linger(&self) -> Option<Duration> {
-        None
-    }
-
-    fn batch(&self) -> usize {
-        LARGEST_DELIVERY
+    fn pace(&self) -> Pace {
+        Pace { batch: LARGEST_DELIVERY, linger: None }
     }
 
     /// Returns the events that failed. Handling any event again must be harmless.
@@ -50,6 +48,12 @@ pub(crate) trait Handler: Send + Sync {
         events: &[Arc<Envelope>],
         unpublished: &Unpublished,
     ) -> Vec<Failure>;
+}
+
+pub(crate) struct Pace {
+    pub batch: usize,
+    /// How long after taking a batch to take the next, unless a reader is waiting for it.
+    pub linger: Option<Duration>,
 }
 
 pub(crate) struct Consumer {
@@ -68,8 +72,10 @@ impl Consumer {
         topics.sort();
         topics.dedup();
         let consumer = |topics: &[Topic]| {
-            let group =
-                Group { batch: handler.batch(), ..Group::new(name, topics[0].service, topics) };
+            let group = Group {
+                batch: handler.pace().batch,
+                ..Group::new(name, topics[0].service, topics)
+            };
             Arc::new(Self {
                 group,
                 handler: handler.clone(),
@@ -96,6 +102,8 @@ impl Consumer {
                 }
             };
             pauses = Pauses::default();
+            let linger = self.handler.pace().linger.filter(|_| !is_full);
+            let next_batch_at = linger.map(|linger| Instant::now() + linger);
             let unpublished = Unpublished::default();
             let failures = self.handle(&service, events, &unpublished).await;
 
@@ -112,8 +120,8 @@ impl Consumer {
                 drop(place);
                 Ok(())
             });
-            if let Some(linger) = self.handler.linger().filter(|_| !is_full) {
-                tokio::time::timeout(linger, self.hurry.notified()).await.ok();
+            if let Some(next_batch_at) = next_batch_at {
+                timeout_at(next_batch_at, self.hurry.notified()).await.ok();
             }
         }
         Ok(())

@@ -1,14 +1,19 @@
-use std::{cmp::Reverse, mem::take, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    mem::take,
+    sync::Arc,
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use deuce_kernel::{Envelope, Event, Topic};
-use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
+use futures::{FutureExt, StreamExt, future::BoxFuture, stream};
 use tokio::task::coop::consume_budget;
 
-use super::{Failure, Handler};
+use super::{Failure, Handler, Pace};
 use crate::{Result, Row, Service, commands::Unpublished};
 
-const EVENTS_PER_BATCH: usize = 8_000;
+const EVENTS_AT_ONCE: usize = 1_000;
 /// A transaction that is too large for the database's time-out would be tried again for ever.
 const ROWS_PER_TRANSACTION: usize = 10_000;
 
@@ -49,12 +54,8 @@ impl Handler for Projections {
 
     /// No saga waits for a table. A larger batch takes fewer transactions, and writes a row or a
     /// page of an index that changes twice only once.
-    fn linger(&self) -> Option<Duration> {
-        Some(Duration::from_millis(250))
-    }
-
-    fn batch(&self) -> usize {
-        EVENTS_PER_BATCH
+    fn pace(&self) -> Pace {
+        Pace { batch: 20_000, linger: Some(Duration::from_millis(500)) }
     }
 
     /// A row's version is its record of the message, so the two are written together.
@@ -64,36 +65,50 @@ impl Handler for Projections {
         events: &[Arc<Envelope>],
         _: &Unpublished,
     ) -> Vec<Failure> {
-        let projecting =
-            events.iter().map(|event| async move { (event, self.rows(service, event).await) });
-        let mut projecting = FuturesUnordered::from_iter(projecting);
-        let (mut rows, mut failures, mut in_rows) = (vec![], vec![], vec![]);
-        while let Some((event, projected)) = projecting.next().await {
+        let project = |at: usize| self.rows(service, &events[at]).map(move |rows| (at, rows));
+        let mut projecting =
+            stream::iter(0..events.len()).map(project).buffer_unordered(EVENTS_AT_ONCE);
+        let (mut transaction, mut failures) = (Transaction::default(), vec![]);
+        while let Some((at, projected)) = projecting.next().await {
             // A large batch lets other tasks run in between.
             consume_budget().await;
             match projected {
-                Ok(more) => {
-                    rows.extend(more);
-                    in_rows.push(event);
-                }
-                Err(error) => failures.push((event.clone(), error)),
+                Ok(rows) => transaction.add(&events[at], rows),
+                Err(error) => failures.push((events[at].clone(), error)),
             }
-            if rows.len() >= ROWS_PER_TRANSACTION || projecting.is_empty() {
-                let events = take(&mut in_rows).into_iter();
-                if let Err(error) = store(service, take(&mut rows)).await {
-                    failures.extend(events.map(|event| (event.clone(), error.clone())));
-                }
+            if transaction.rows.len() >= ROWS_PER_TRANSACTION {
+                failures.extend(take(&mut transaction).store(service).await);
             }
         }
+        failures.extend(transaction.store(service).await);
         failures
     }
 }
 
-async fn store(service: &Service, mut rows: Vec<Row>) -> Result<()> {
-    // One order for all replicas also keeps their transactions from deadlocking.
-    rows.sort_unstable_by(|a, b| {
-        (a.table, &a.id, Reverse(a.version)).cmp(&(b.table, &b.id, Reverse(b.version)))
-    });
-    rows.dedup_by(|older, newer| (older.table, &older.id) == (newer.table, &newer.id));
-    if rows.is_empty() { Ok(()) } else { service.ports().read_model.upsert(rows).await }
+#[derive(Default)]
+struct Transaction<'a> {
+    events: Vec<&'a Arc<Envelope>>,
+    /// The newest of each. One order for all replicas keeps their transactions from deadlocking.
+    rows: BTreeMap<(&'static str, String), Row>,
+}
+
+impl<'a> Transaction<'a> {
+    fn add(&mut self, event: &'a Arc<Envelope>, rows: Vec<Row>) {
+        self.events.push(event);
+        for row in rows {
+            match self.rows.entry((row.table, row.id.clone())) {
+                Entry::Occupied(known) if known.get().version >= row.version => {}
+                place => drop(place.insert_entry(row)),
+            }
+        }
+    }
+
+    async fn store(self, service: &Service) -> Vec<Failure> {
+        if self.rows.is_empty() {
+            return vec![];
+        }
+        let stored = service.ports().read_model.upsert(self.rows.into_values().collect()).await;
+        let Err(error) = stored else { return vec![] };
+        self.events.into_iter().map(|event| (event.clone(), error.clone())).collect()
+    }
 }

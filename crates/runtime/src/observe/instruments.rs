@@ -1,11 +1,9 @@
 //! Counts, times and traces each event once, in the process that stores it.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, LazyLock},
-};
+use std::sync::{Arc, LazyLock};
 
 use deuce_kernel::{Envelope, EventType, Topic, TraceParent};
+use foldhash::HashMap;
 use prometheus::{
     Histogram, HistogramVec, IntCounter, IntCounterVec, register_histogram_vec,
     register_int_counter_vec,
@@ -36,7 +34,7 @@ pub(crate) struct Instruments(HashMap<&'static str, (IntCounter, Option<Histogra
 
 impl Instruments {
     pub fn new(published: &[(Topic, &'static [EventType])], saga_ends: &[(&str, &str)]) -> Self {
-        let mut by_type = HashMap::new();
+        let mut by_type = HashMap::default();
         for (topic, types) in published {
             for EventType { name, .. } in *types {
                 by_type.insert(*name, (EVENTS.with_label_values(&[topic.service, name]), None));

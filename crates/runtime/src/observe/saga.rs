@@ -82,38 +82,31 @@ pub(super) fn age_of(id: Uuid) -> Duration {
 }
 
 pub(super) struct Memory {
-    recent: Mutex<Recent>,
+    /// By their ids.
+    recent: Mutex<Window<Uuid, Arc<Envelope>, EVENTS_IN_MEMORY>>,
     searching: tokio::sync::Mutex<()>,
-}
-
-struct Recent {
-    events: Window<Arc<Envelope>, EVENTS_IN_MEMORY>,
-    /// Every published event with a later id is in `events`.
-    complete_after: Uuid,
 }
 
 impl Memory {
     pub fn new() -> Self {
-        let recent = Recent { events: Window::default(), complete_after: Uuid::now_v7() };
-        Self { recent: Mutex::new(recent), searching: Default::default() }
+        let recent = Mutex::new(Window::starting_after(Uuid::now_v7()));
+        Self { recent, searching: Default::default() }
     }
 
     pub fn start_over(&self) {
-        self.recent.lock().complete_after = Uuid::now_v7();
+        *self.recent.lock() = Window::starting_after(Uuid::now_v7());
     }
 
     pub fn remember(&self, published: Vec<Arc<Envelope>>) {
-        let Recent { events, complete_after } = &mut *self.recent.lock();
-        for event in published {
-            events.push(event.weight(), event, |old| *complete_after = old.id.max(*complete_after));
-        }
+        let mut recent = self.recent.lock();
+        published.into_iter().for_each(|event| recent.push(event.id, event.weight(), event));
     }
 
     /// `None` if the saga may have events that are forgotten.
     fn recall(&self, saga: Uuid) -> Option<Vec<Arc<Envelope>>> {
         let recent = self.recent.lock();
-        let events = recent.events.iter().filter(|event| event.correlation_id == saga);
-        (made_at(saga) > made_at(recent.complete_after) + CLOCK_SKEW)
+        let events = recent.values().filter(|event| event.correlation_id == saga);
+        (made_at(saga) > made_at(recent.complete_after()) + CLOCK_SKEW)
             .then(|| events.take(MOST_SAGA_EVENTS).cloned().collect())
     }
 }
@@ -167,6 +160,6 @@ mod tests {
         large.data = serde_json::value::to_raw_value(&"x".repeat(99 << 10)).unwrap();
         let large = Arc::new(large);
         memory.remember(vec![large; 100]);
-        assert_eq!(memory.recent.lock().events.len(), EVENTS_IN_MEMORY / 100);
+        assert_eq!(memory.recent.lock().values().count(), EVENTS_IN_MEMORY / 100);
     }
 }

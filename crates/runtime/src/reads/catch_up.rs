@@ -35,12 +35,13 @@ impl Service {
     }
 
     async fn read_when(&self, only: Option<&[Topic]>) -> Result<Reads> {
-        let epoch = self.project(only).await? ^ self.lifecycle().latest_repair.load(Relaxed);
+        let epoch =
+            self.await_projections(only).await? ^ self.lifecycle().latest_repair.load(Relaxed);
         Ok(Reads { service: self.clone(), epoch })
     }
 
-    /// Waits for the projections, and sums the positions that they had to reach.
-    pub(super) async fn project(&self, only: Option<&[Topic]>) -> Result<u64> {
+    /// Sums the positions that they had to reach.
+    pub(super) async fn await_projections(&self, only: Option<&[Topic]>) -> Result<u64> {
         let caught_up = timeout(PROJECTION_PATIENCE, self.catch_up(self.projectors(), only)).await;
         caught_up
             .map_err(|_| Error::unavailable(self.name(), "its read model is still catching up"))?

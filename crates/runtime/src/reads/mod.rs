@@ -63,7 +63,9 @@ impl Reads {
         if let Some((count, topic)) = expected {
             let projected = self.service.projected(topic);
             let rows = tables.query(sql.clone(), parameters.clone()).await?;
-            if rows.len() >= count || self.service.project(Some(&[topic])).await? <= projected {
+            if rows.len() >= count
+                || self.service.await_projections(Some(&[topic])).await? <= projected
+            {
                 return Ok(rows);
             }
         }

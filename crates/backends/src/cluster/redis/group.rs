@@ -29,6 +29,8 @@ const CLAIM_PAUSE: Duration = Duration::from_millis(500);
 const DOZE_MILLIS: u32 = 250;
 /// Fewer entries are quicker read.
 const FEWEST_TAKEN: usize = 4;
+/// After this many single entries, a read waits in Redis, which brings the next one soonest.
+const TRICKLE: usize = 8;
 /// Lua passes fewer than 8,000 arguments to a command.
 const MOST_TAKEN: usize = 6_000;
 
@@ -51,6 +53,8 @@ pub struct GroupReader {
     reached: Option<Position>,
     /// What the stream brings is of no concern to the group.
     is_dozing: bool,
+    /// How many reads in a row have brought one entry.
+    single_reads: usize,
 }
 
 impl GroupReader {
@@ -64,6 +68,7 @@ impl GroupReader {
             claim_at: Instant::now(),
             reached: None,
             is_dozing: false,
+            single_reads: 0,
         };
         reader.create_group().await.map(|()| reader)
     }
@@ -119,9 +124,11 @@ impl GroupReader {
 
     /// Takes the next entries without reading them, if this process has just published them.
     async fn take_relayed(&mut self) -> Result<Option<Delivery>> {
-        let Some(reached) = self.reached.take() else { return Ok(None) };
+        let Some(reached) = self.reached.take().filter(|_| self.single_reads < TRICKLE) else {
+            return Ok(None);
+        };
         let limit = self.group.batch.min(MOST_TAKEN);
-        let mut entries = self.stream.relayed.after(reached, limit).await;
+        let mut entries = self.stream.relayed.after(reached, limit).await.unwrap_or_default();
         let count = entries.len();
         let Some(&(last, _)) = entries.last().filter(|_| count >= FEWEST_TAKEN) else {
             return Ok(None);
@@ -136,7 +143,7 @@ impl GroupReader {
         if !self.blocking.script(&take).await? {
             return Ok(None);
         }
-        self.reached = Some(last);
+        (self.reached, self.single_reads) = (Some(last), 0);
         Ok(Some(self.deliver(&ids, events, count == limit)))
     }
 
@@ -150,6 +157,7 @@ impl GroupReader {
         };
         let entries = Entry::all_read(&answer);
         self.reached = entries.last().map(Entry::position);
+        self.single_reads = if entries.len() == 1 { self.single_reads + 1 } else { 0 };
         Ok(self.deliver_entries(&entries, entries.len() == LARGEST_DELIVERY))
     }
 

@@ -10,55 +10,39 @@ use tokio::{
     time::{Instant, timeout_at},
 };
 
-const EVENTS_IN_MEMORY: usize = 6_000;
+const EVENTS_IN_MEMORY: usize = 8_000;
 /// After this long without an entry, another replica may have become the relay.
 const EXPECT_MORE_FOR: Duration = Duration::from_millis(50);
 
 pub type Published = (Position, Arc<Envelope>);
 
 #[derive(Clone, Default)]
-pub struct Relayed(watch::Sender<Run>);
+pub struct Relayed(watch::Sender<Option<Run>>);
 
 /// Entries that follow each other in the stream, with no other between them.
-#[derive(Default)]
 struct Run {
-    /// The entry before the first.
-    after: Position,
-    entries: Window<Published, EVENTS_IN_MEMORY>,
-    grown_at: Option<Instant>,
-}
-
-impl Run {
-    fn end(&self) -> Position {
-        self.entries.back().map_or(self.after, |(position, _)| *position)
-    }
+    entries: Window<Position, Arc<Envelope>, EVENTS_IN_MEMORY>,
+    grown_at: Instant,
 }
 
 impl Relayed {
     /// `previous` is the entry that ended the stream before these.
-    pub fn add(&self, previous: Position, entries: impl Iterator<Item = Published>) {
+    pub fn add(&self, previous: Position, published: impl Iterator<Item = Published>) {
         self.0.send_modify(|run| {
-            if run.end() != previous {
-                *run = Run { after: previous, ..Run::default() };
-            }
-            for entry in entries {
-                run.entries.push(entry.1.weight(), entry, |(old, _)| run.after = old);
-            }
-            run.grown_at = Some(Instant::now());
+            let unbroken = run.take().map(|run| run.entries).filter(|it| it.end() == previous);
+            let mut entries = unbroken.unwrap_or_else(|| Window::starting_after(previous));
+            published.for_each(|(position, event)| entries.push(position, event.weight(), event));
+            *run = Some(Run { entries, grown_at: Instant::now() });
         });
     }
 
-    /// The entries that follow one, after a moment's wait if need be. None if Redis must be asked.
-    pub async fn after(&self, position: Position, limit: usize) -> Vec<Published> {
+    /// The entries that follow one, after a moment's wait if need be. `None` if Redis must be asked.
+    pub async fn after(&self, position: Position, limit: usize) -> Option<Vec<Published>> {
         let mut run = self.0.subscribe();
-        let Some(grown_at) = run.borrow().grown_at else { return vec![] };
-        let grown = run.wait_for(|run| run.end() > position);
-        match timeout_at(grown_at + EXPECT_MORE_FOR, grown).await {
-            Ok(Ok(run)) if run.after <= position => {
-                let first = run.entries.partition_point(|(each, _)| *each <= position);
-                run.entries.range(first..).take(limit).cloned().collect()
-            }
-            _ => vec![],
-        }
+        let deadline = run.borrow().as_ref()?.grown_at + EXPECT_MORE_FOR;
+        let grown = run.wait_for(|run| run.iter().any(|run| run.entries.end() > position));
+        let run = timeout_at(deadline, grown).await.ok()?.ok()?;
+        let entries = run.as_ref()?.entries.after(position)?.take(limit);
+        Some(entries.map(|(position, event)| (position, event.clone())).collect())
     }
 }

@@ -152,8 +152,8 @@ struct StreamTail {
 impl Tail for StreamTail {
     async fn next(&mut self) -> Result<Vec<Arc<Envelope>>> {
         let relayed = self.stream.relayed.after(self.after, LARGEST_DELIVERY).await;
-        if let Some((last, _)) = relayed.last() {
-            self.after = *last;
+        if let Some(relayed) = relayed {
+            self.after = relayed.last().map_or(self.after, |(position, _)| *position);
             return Ok(relayed.into_iter().map(|(_, event)| event).collect());
         }
         let mut read = cmd("XREAD");
