@@ -17,7 +17,7 @@ use deuce_runtime::{
 pub use self::redis::Streams;
 use self::{
     bus::RedisBus,
-    mongodb::{MongoStore, snapshot},
+    mongodb::{MongoStore, OplogWaiter, snapshot},
     postgres::Postgres,
 };
 use crate::{Backend, Snapshot};
@@ -33,6 +33,7 @@ pub struct ClusterUrls {
 pub struct Cluster {
     namespace: String,
     mongodb: ::mongodb::Client,
+    oplog_waiter: OplogWaiter,
     streams: Streams,
     postgres: sqlx::postgres::PgConnectOptions,
 }
@@ -44,6 +45,7 @@ impl Cluster {
         Ok(Self {
             namespace: namespace.to_owned(),
             mongodb: mongodb::client(&urls.mongodb).await?,
+            oplog_waiter: OplogWaiter::default(),
             streams: Streams::new(&urls.redis, namespace)?,
             postgres: postgres::options(&urls.postgres)?,
         })
@@ -54,7 +56,7 @@ impl Cluster {
     }
 
     fn mongo_store(&self, service: &str) -> MongoStore {
-        MongoStore::new(self.database(service))
+        MongoStore::new(self.database(service), self.oplog_waiter.clone())
     }
 
     fn read_model(&self, service: &str) -> Postgres {

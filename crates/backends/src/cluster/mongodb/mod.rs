@@ -1,5 +1,6 @@
 mod changes;
 mod documents;
+mod oplog;
 pub mod snapshot;
 mod store;
 
@@ -13,6 +14,7 @@ use mongodb::{
     error::ErrorKind,
     options::{ClientOptions, ReadConcern, ReadPreference, WriteConcern},
 };
+pub use oplog::OplogWaiter;
 pub use store::MongoStore;
 
 const NAME: &str = "mongodb";

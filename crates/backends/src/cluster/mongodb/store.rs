@@ -17,7 +17,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use uuid::Uuid;
 
 use super::{
-    NAME,
+    NAME, OplogWaiter,
     documents::{CommitDocument, RecordDocument, place},
     run, run_within, snapshot,
 };
@@ -31,16 +31,18 @@ pub struct MongoStore {
     database: Database,
     pub(super) commits: Collection<CommitDocument>,
     records: Collection<RecordDocument>,
+    waiter: OplogWaiter,
     /// Set if it is read as it was at some moment.
     moment: Option<bson::Timestamp>,
 }
 
 impl MongoStore {
-    pub fn new(database: Database) -> Self {
+    pub fn new(database: Database, waiter: OplogWaiter) -> Self {
         Self {
             commits: database.collection("commits"),
             records: database.collection("records"),
             database,
+            waiter,
             moment: None,
         }
     }
@@ -185,6 +187,7 @@ impl EventStore for MongoStore {
     }
 
     async fn append(&self, commits: &[Commit]) -> Result<Vec<bool>> {
+        self.waiter.notice(commits.len(), self.database.client());
         let documents = commits.iter().map(CommitDocument::new).collect::<Result<_>>()?;
         let taken = insert(&self.commits, documents).await?;
         let mut stored = vec![true; commits.len()];
