@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use bytes::Bytes;
 use deuce_testkit::{Client, Player, text};
 use hyper::Method;
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::connection::Connection;
@@ -23,7 +24,7 @@ impl<'a> Api<'a> {
         caller: &Client,
         method: Method,
         path: &str,
-        body: Option<Value>,
+        body: Option<&Value>,
     ) -> Result<Bytes> {
         let bearer = bearer(caller);
         let key = self.key.as_deref().map(|key| ("idempotency-key", key));
@@ -36,7 +37,7 @@ impl<'a> Api<'a> {
         caller: &Client,
         method: Method,
         path: &str,
-        body: Option<Value>,
+        body: Option<&Value>,
     ) -> Result<Value> {
         Ok(serde_json::from_slice(&self.send(caller, method, path, body).await?)?)
     }
@@ -47,7 +48,7 @@ impl<'a> Api<'a> {
     }
 
     pub async fn post(&mut self, caller: &Client, path: &str, body: Value) -> Result<Value> {
-        self.call(caller, Method::POST, path, Some(body)).await
+        self.call(caller, Method::POST, path, Some(&body)).await
     }
 
     pub async fn saga(
@@ -63,6 +64,18 @@ impl<'a> Api<'a> {
             "{path} did not end {ends:?}: {answer}"
         );
         Ok(answer)
+    }
+
+    /// The main saga. Reads only the state, as the clients share the cores with what they measure.
+    pub async fn open_request(&mut self, caller: &Client, window: &Value) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Answer<'a> {
+            state: &'a str,
+        }
+        let answer = self.send(caller, Method::POST, "/partner-requests", Some(window)).await?;
+        let Answer { state } = serde_json::from_slice(&answer)?;
+        ensure!(state == "OPEN", "a post did not end OPEN: {answer:?}");
+        Ok(())
     }
 
     /// Both post the window with `autoMatch`. Gives the second's request, once it is accepted.

@@ -24,7 +24,7 @@ impl Connection {
         method: Method,
         path: &str,
         headers: &[(&str, &str)],
-        body: Option<Value>,
+        body: Option<&Value>,
     ) -> Result<Bytes> {
         Ok(self.begin(method, path, headers, body).await?.collect().await?.to_bytes())
     }
@@ -35,7 +35,7 @@ impl Connection {
         method: Method,
         path: &str,
         headers: &[(&str, &str)],
-        body: Option<Value>,
+        body: Option<&Value>,
     ) -> Result<Incoming> {
         let mut request = Request::builder()
             .method(method)
@@ -48,7 +48,8 @@ impl Connection {
         if body.is_some() {
             request = request.header("content-type", "application/json");
         }
-        let request = request.body(body.map(|body| body.to_string()).unwrap_or_default().into())?;
+        let request =
+            request.body(body.map(serde_json::to_vec).transpose()?.unwrap_or_default().into())?;
         self.0.ready().await?;
         let (head, body) = self.0.send_request(request).await?.into_parts();
         ensure!(

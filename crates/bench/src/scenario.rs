@@ -166,7 +166,7 @@ impl Scenario {
         let [anyone, clubmate] = world.random_pair();
         match self {
             Self::Post | Self::PostWithKey => {
-                api.saga(anyone, "/partner-requests", world.random_window(), &["OPEN"]).await?;
+                api.open_request(anyone, world.random_window()).await?;
             }
             Self::Accept => {
                 let ([owner, partner], hour) = world.free_hour();

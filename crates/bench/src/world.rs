@@ -29,6 +29,7 @@ pub struct World {
     pub audience: Option<Audience>,
     signed_in: Instant,
     days: Vec<String>,
+    windows: Vec<Value>,
     hours_handed_out: Cell<usize>,
 }
 
@@ -49,6 +50,10 @@ impl World {
             }
             clubs.push(club);
         }
+        let days: Vec<_> = (0..3650).map(day).collect();
+        let windows = days[1..FIRST_BOOKED_DAY]
+            .iter()
+            .flat_map(|date| (7..20).map(|start| hours(date, start, start + 3)));
         Self {
             operator,
             mint,
@@ -58,7 +63,8 @@ impl World {
             pool: None,
             audience: None,
             signed_in,
-            days: (0..3650).map(day).collect(),
+            windows: windows.collect(),
+            days,
             hours_handed_out: Cell::new(0),
         }
     }
@@ -84,9 +90,8 @@ impl World {
         &self.days[FIRST_BOOKED_DAY]
     }
 
-    pub fn random_window(&self) -> Value {
-        let start = rand::random_range(7..20);
-        hours(&self.days[rand::random_range(1..FIRST_BOOKED_DAY)], start, start + 3)
+    pub fn random_window(&self) -> &Value {
+        &self.windows[rand::random_range(0..self.windows.len())]
     }
 
     /// A pair, and an hour in which both they and a court of their club are free.
