@@ -4,6 +4,8 @@ use crate::{Error, Result};
 
 const LARGEST_BATCH: usize = 1000;
 const MOST_YIELDS: usize = 32;
+/// Calls a round, as a moving average: even under load, some rounds have only one.
+const BUSY: f32 = 1.25;
 
 /// Turns many concurrent calls into few: each round takes whatever is waiting, with no timer.
 ///
@@ -20,12 +22,12 @@ impl<In: Send + 'static, Out: Send + 'static> Batcher<In, Out> {
     {
         let (queue, mut waiting) = mpsc::unbounded_channel::<(In, oneshot::Sender<_>)>();
         tokio::spawn(async move {
-            let (mut calls, mut is_busy) = (Vec::new(), false);
+            let (mut calls, mut average) = (Vec::new(), 1.0);
             while waiting.recv_many(&mut calls, LARGEST_BATCH).await > 0 {
-                if is_busy {
+                if average > BUSY {
                     gather(&mut waiting, &mut calls).await;
                 }
-                is_busy = calls.len() > 1;
+                average += (calls.len() as f32 - average) / 8.0;
                 let (inputs, callers): (Vec<_>, Vec<_>) = calls.drain(..).unzip();
                 match round(inputs).await {
                     Ok(outputs) => {
