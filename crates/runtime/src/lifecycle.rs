@@ -24,6 +24,7 @@ use crate::{
 
 const WIPE_CHECK_PAUSE: Duration = Duration::from_secs(1);
 const PING_PATIENCE: Duration = Duration::from_secs(2);
+const LAST_ROWS_PATIENCE: Duration = Duration::from_secs(1);
 const DRAIN_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
@@ -101,6 +102,8 @@ impl Service {
     }
 
     pub async fn stop(&self) {
+        // Projections let events gather, and a stopped store should still pass an audit.
+        timeout(LAST_ROWS_PATIENCE, self.await_projections(None)).await.ok();
         let lifecycle = self.lifecycle();
         lifecycle.stopping.cancel();
         lifecycle.workers.close();

@@ -40,8 +40,8 @@ impl Service {
         Ok(Reads { service: self.clone(), epoch })
     }
 
-    /// Sums the positions that they had to reach.
-    pub(super) async fn await_projections(&self, only: Option<&[Topic]>) -> Result<u64> {
+    /// Gives the position that the projections had to reach, or the sum for several sources.
+    pub(crate) async fn await_projections(&self, only: Option<&[Topic]>) -> Result<u64> {
         let caught_up = timeout(PROJECTION_PATIENCE, self.catch_up(self.projectors(), only)).await;
         caught_up
             .map_err(|_| Error::unavailable(self.name(), "its read model is still catching up"))?

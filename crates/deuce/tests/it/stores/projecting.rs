@@ -1,4 +1,4 @@
-//! How a backlog reaches the tables.
+//! How events reach the tables.
 
 use std::sync::Mutex;
 
@@ -44,21 +44,40 @@ impl ReadModel for Sizes {
     }
 }
 
+/// A service that makes this many rows of each event.
+fn projecting<const ROWS: usize>(ports: Ports) -> (Service, Arc<Sizes>) {
+    let blueprint = Blueprint::new("court").project(|event, _: RulesEvent| {
+        (0..ROWS).map(|line| Row::new("lines", format!("{}/{line}", event.subject))).collect()
+    });
+    let sizes = Arc::new(Sizes::default());
+    let ports = Ports { read_model: sizes.clone(), ..ports };
+    (Service::start(blueprint, ports, Clock::default()).0, sizes)
+}
+
 #[test]
 fn many_rows_are_written_in_several_transactions_but_those_of_one_event_together() {
     run(async {
-        let ((ports, _folder), sizes) =
-            (ports(Backend::Embedded).await, Arc::new(Sizes::default()));
+        let (ports, _folder) = ports(Backend::Embedded).await;
         let commits = ["a", "b", "c", "d", "e"].map(|subject| commit(subject, 1));
         ports.store.append(&commits).await.unwrap();
-        let blueprint = Blueprint::new("court").project(|event, _: RulesEvent| {
-            (0..6000).map(|line| Row::new("lines", format!("{}/{line}", event.subject))).collect()
-        });
-        let ports = Ports { read_model: sizes.clone(), ..ports };
-        let (service, _) = Service::start(blueprint, ports, Clock::default());
+        let (service, sizes) = projecting::<6000>(ports);
 
         eventually("all are projected", || async { service.read().await.ok() }).await;
         assert_eq!(*sizes.0.lock().unwrap(), [12_000, 12_000, 6000]);
         service.stop().await;
+    });
+}
+
+#[test]
+fn events_that_are_gathering_are_projected_before_the_service_stops() {
+    run(async {
+        let (ports, _folder) = ports(Backend::Embedded).await;
+        let (service, sizes) = projecting::<1>(ports.clone());
+        ports.store.append(&[commit("a", 1)]).await.unwrap();
+        eventually("the first is projected", || async { sizes.0.lock().unwrap().pop() }).await;
+
+        ports.store.append(&[commit("b", 1)]).await.unwrap();
+        service.stop().await;
+        assert_eq!(*sizes.0.lock().unwrap(), [1]);
     });
 }
