@@ -1,6 +1,8 @@
 use std::collections::VecDeque;
 
 /// The latest items of a stream, up to a total [weight](deuce_kernel::Envelope::weight).
+///
+/// [`end`](Self::end) and [`after`](Self::after) need the keys to have come in order.
 pub struct Window<Key, T, const ROOM: usize> {
     items: VecDeque<Item<Key, T>>,
     weight: usize,
@@ -45,7 +47,7 @@ impl<Key: Copy + Ord, T, const ROOM: usize> Window<Key, T, ROOM> {
         self.items.iter().map(|item| &item.value)
     }
 
-    /// `None` if one of them is forgotten. The keys must have come in order.
+    /// `None` if one of them is forgotten.
     pub fn after(&self, key: Key) -> Option<impl ExactSizeIterator<Item = (Key, &T)>> {
         let first = self.items.partition_point(|item| item.key <= key);
         let rest = self.items.range(first..).map(|item| (item.key, &item.value));

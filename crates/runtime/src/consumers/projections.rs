@@ -13,6 +13,9 @@ use tokio::task::coop::consume_budget;
 use super::{Failure, Handler, Pace};
 use crate::{Result, Row, Service, commands::Unpublished};
 
+/// Redis hands over fewer at a time.
+const LARGEST_BATCH: usize = 20_000;
+const LINGER: Duration = Duration::from_millis(500);
 const EVENTS_AT_ONCE: usize = 1_000;
 /// A transaction that is too large for the database's time-out would be tried again for ever.
 const ROWS_PER_TRANSACTION: usize = 10_000;
@@ -55,7 +58,7 @@ impl Handler for Projections {
     /// No saga waits for a table. A larger batch takes fewer transactions, and writes a row or a
     /// page of an index that changes twice only once.
     fn pace(&self) -> Pace {
-        Pace { batch: 20_000, linger: Some(Duration::from_millis(500)) }
+        Pace { batch: LARGEST_BATCH, linger: Some(LINGER) }
     }
 
     /// A row's version is its record of the message, so the two are written together.

@@ -62,7 +62,7 @@ pub struct Group {
     pub source: &'static str,
     /// Other events are acknowledged unread. Empty means all.
     pub topics: Vec<Topic>,
-    /// The most entries to take at once from memory, where [`LARGEST_DELIVERY`] does not hold.
+    /// The most positions to take at once from memory, where [`LARGEST_DELIVERY`] does not hold.
     pub batch: usize,
 }
 

@@ -22,8 +22,8 @@ use tokio::{sync::Mutex, time::sleep};
 
 use super::run;
 
-const TURN: Duration = Duration::from_millis(500);
-/// With more commits than this in a turn, the server's pause makes batches and saves it work.
+const PERIOD: Duration = Duration::from_millis(500);
+/// With more commits than this in a period, the server's pause makes batches and saves it work.
 const BUSY: usize = 1500;
 /// How long to leave it if it is not needed or not allowed.
 const REST: Duration = Duration::from_hours(1);
@@ -32,20 +32,20 @@ const UNAUTHORIZED: i32 = 13;
 /// One serves a whole process. Nothing but speed depends on it.
 #[derive(Clone, Default)]
 pub struct OplogWaiter {
-    turn: Arc<Mutex<()>>,
-    commits_in_turn: Arc<AtomicUsize>,
+    running: Arc<Mutex<()>>,
+    commits_in_period: Arc<AtomicUsize>,
 }
 
 impl OplogWaiter {
     /// Waits only while this process writes, as the server wakes the cursor for everybody's writes.
     pub fn notice(&self, commits: usize, client: &Client) {
-        self.commits_in_turn.fetch_add(commits, Relaxed);
-        let Ok(turn) = self.turn.clone().try_lock_owned() else { return };
-        let (is_busy, client) = (self.commits_in_turn.swap(0, Relaxed) > BUSY, client.clone());
+        self.commits_in_period.fetch_add(commits, Relaxed);
+        let Ok(running) = self.running.clone().try_lock_owned() else { return };
+        let (is_busy, client) = (self.commits_in_period.swap(0, Relaxed) > BUSY, client.clone());
         tokio::spawn(async move {
-            let rest = if is_busy { Ok(TURN) } else { run(wait_if_of_use(client)).await };
-            sleep(rest.unwrap_or(TURN)).await;
-            drop(turn);
+            let rest = if is_busy { Ok(PERIOD) } else { run(wait_if_of_use(client)).await };
+            sleep(rest.unwrap_or(PERIOD)).await;
+            drop(running);
         });
     }
 }
@@ -66,7 +66,7 @@ async fn wait(client: &Client) -> Result<()> {
     let oplog = client.database("local").collection::<Document>("oplog.rs");
     // No entry is this old, so the server stops reading at the first and sends none.
     let nothing = oplog.find(doc! { "ts": { "$lt": Timestamp { time: 1, increment: 0 } } });
-    let tailing = nothing.cursor_type(CursorType::TailableAwait).max_await_time(TURN);
+    let tailing = nothing.cursor_type(CursorType::TailableAwait).max_await_time(PERIOD);
     let mut batches = tailing.read_concern(ReadConcern::local()).batch().await?;
     // The first batch comes with the cursor, and the second is the wait.
     batches.try_next().await?;

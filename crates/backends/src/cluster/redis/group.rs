@@ -123,6 +123,7 @@ impl GroupReader {
     }
 
     /// Takes the next entries without reading them, if this process has just published them.
+    /// Otherwise it forgets how far the group has got, which the next read finds out.
     async fn take_relayed(&mut self) -> Result<Option<Delivery>> {
         let Some(reached) = self.reached.take().filter(|_| self.single_reads < TRICKLE) else {
             return Ok(None);

@@ -153,6 +153,7 @@ fn a_restore_discards_streams_and_tables_that_are_ahead_of_it() {
         let mut season = Season::play(Backend::Cluster).await;
         let file = back_up(&season.deployment).await;
         let late = season.club.player().await;
+        settle(&season.deployment).await;
         season.deployment.all[0].kill();
         for service in services::names() {
             super::formats::database(season.flags(), service).await.drop().await.unwrap();

@@ -44,14 +44,15 @@ async fn damaged_rows_are_found_and_repaired_while_serving(backend: Backend) {
     season.under_load(deuce(&["rebuild", "wallet"], season.flags())).await.succeeds("; 1 deleted");
     settle(&season.deployment).await;
 
-    // The service remembers that this member is unknown, and no event will make it look again.
+    // The service caches this member's damaged row, and no event will make it look again.
     let newcomer = club.player().await;
     let wallet = format!("/wallets/{}", newcomer.id);
     // No call waits for a row that it does not need, so the row may still be on its way.
     settle(&season.deployment).await;
-    let forget = "DELETE FROM directory_members WHERE id = $1".to_owned();
-    tables.query(forget, vec![json!(newcomer.id)]).await.unwrap();
-    newcomer.get(&wallet).await.expect(401);
+    let lock = "UPDATE directory_members SET document = replace(document, 'ACTIVE', 'LOCKED') \
+                WHERE id = $1";
+    tables.query(lock.to_owned(), vec![json!(newcomer.id)]).await.unwrap();
+    newcomer.get(&wallet).await.expect(403);
     deuce(&["rebuild", "wallet"], season.flags()).await.succeeds("1 written anew; 0 deleted");
     let is_known = || async { (newcomer.get(&wallet).await.status == 200).then_some(()) };
     eventually("the service has dropped its cache", is_known).await;

@@ -1,5 +1,6 @@
 //! One conformance suite for every backend's ports.
 
+mod oplog;
 mod projecting;
 mod relayed;
 mod replicas;
@@ -167,8 +168,9 @@ async fn records_are_kept_listed_and_deleted(backend: Backend) {
 
 async fn a_group_gets_every_event_and_is_behind_until_it_acknowledges(backend: Backend) {
     let (Ports { store, bus, .. }, _folder) = ports(backend).await;
-    // More than one batch, and more than the embedded log keeps in memory.
-    let commits: Vec<_> = (0..11_000).map(|number| commit(&number.to_string(), 1)).collect();
+    // More than one batch, and the first too old for the embedded log to keep in memory.
+    let mut commits: Vec<_> = (0..5000).map(|number| commit(&number.to_string(), 1)).collect();
+    commits[0].id = Uuid::new_v7(uuid::Timestamp::from_unix(uuid::NoContext, 1, 0));
     let (before, later) = commits.split_at(2500);
     store.append(before).await.unwrap();
     let _relay = relay(&bus);
