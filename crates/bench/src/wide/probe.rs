@@ -31,6 +31,12 @@ pub struct Probe {
     expected: &'static str,
 }
 
+#[derive(Clone, Copy)]
+pub struct Timed {
+    pub took: Duration,
+    pub answer_bytes: usize,
+}
+
 impl Probe {
     pub fn all() -> impl Iterator<Item = Self> {
         let rows = include_str!("probes.txt").lines();
@@ -54,7 +60,7 @@ impl Probe {
         tokens: &mut HashMap<String, String>,
         browser: &mut Browser,
         names: &mut Names,
-    ) -> Result<Duration> {
+    ) -> Result<Timed> {
         let access = match self.caller {
             "anyone" | "visitor" => None,
             caller => {
@@ -96,7 +102,7 @@ impl Probe {
         let (mut status, headers) = (answer.status(), answer.headers().clone());
         let is_endless = headers.get("content-type").is_some_and(|it| it == "text/event-stream");
         let mut body = if is_endless { Default::default() } else { answer.bytes().await? };
-        let took = start.elapsed();
+        let timed = Timed { took: start.elapsed(), answer_bytes: body.len() };
 
         if is_form {
             browser.keep_cookies(&headers);
@@ -107,7 +113,7 @@ impl Probe {
             }
         }
         self.check(status, &headers, &String::from_utf8_lossy(&body), names)?;
-        Ok(took)
+        Ok(timed)
     }
 
     fn check(

@@ -12,7 +12,7 @@ use super::{
     browser::Browser,
     federation::MemberClub,
     history,
-    probe::{Names, Probe},
+    probe::{Names, Probe, Timed},
 };
 use crate::{enrol, load::Timings};
 
@@ -62,7 +62,7 @@ impl<'a> Site<'a> {
 struct Row {
     probe: Probe,
     /// For each site.
-    latencies: [Vec<Duration>; 3],
+    calls: [Vec<Timed>; 3],
     failure: Option<String>,
 }
 
@@ -71,8 +71,7 @@ struct Row {
 pub async fn time(mut sites: [Site<'_>; 3], calls: usize) -> Result<usize> {
     let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(Policy::none());
     let http = http.timeout(TIMEOUT).build()?;
-    let rows =
-        Probe::all().map(|probe| Row { probe, latencies: Default::default(), failure: None });
+    let rows = Probe::all().map(|probe| Row { probe, calls: Default::default(), failure: None });
     let mut rows: Vec<_> = rows.collect();
     for pass in 0..=calls {
         eprintln!("pass {pass} of {calls}");
@@ -84,7 +83,7 @@ pub async fn time(mut sites: [Site<'_>; 3], calls: usize) -> Result<usize> {
             let url = set.deployment.url();
             for row in rows.iter_mut().filter(|row| row.failure.is_none()) {
                 match row.probe.time(&http, url, &set.mint, tokens, browser, &mut names).await {
-                    Ok(took) => row.latencies[at].extend((pass > 0).then_some(took)),
+                    Ok(timed) => row.calls[at].extend((pass > 0).then_some(timed)),
                     Err(error) => row.failure = Some(format!("{} set: {error:#}", set.name)),
                 }
                 if !matches!(row.probe.method, "GET" | "PAGE") {
@@ -98,24 +97,29 @@ pub async fn time(mut sites: [Site<'_>; 3], calls: usize) -> Result<usize> {
     Ok(rows.iter().filter(|row| row.failure.is_some()).count())
 }
 
+/// The median time in milliseconds, and the size of the last answer.
+fn summary(calls: &[Timed]) -> (f64, f64) {
+    let latencies = Timings::new(Duration::ZERO, calls.iter().map(|call| call.took).collect());
+    let bytes = calls.last().map_or(0, |call| call.answer_bytes);
+    (latencies.percentile_millis(50), bytes.max(1) as f64)
+}
+
 fn print(rows: &[Row]) {
-    println!("| call | as | small ms | large ms | × | largest club ms | × |");
-    println!("|---|---|--:|--:|--:|--:|--:|");
-    let marked = |ratio: f64| {
-        if ratio > TOLERATED_RATIO { format!("**{ratio:.1}**") } else { format!("{ratio:.1}") }
-    };
-    let line = |Row { probe, latencies, failure }: &Row| {
+    println!("| call | as | small ms | large ms | × | bytes × | largest club ms | × | bytes × |");
+    println!("|---|---|--:|--:|--:|--:|--:|--:|--:|");
+    let line = |Row { probe, calls, failure }: &Row| {
         let call = format!("| `{} {}` | {} |", probe.method, probe.path, probe.caller);
         if let Some(failure) = failure {
-            return (f64::INFINITY, format!("{call} **failed** on the {failure} | | | | |"));
+            return (f64::INFINITY, format!("{call} **failed** on the {failure} | | | | | | |"));
         }
-        let [small, large, largest] =
-            latencies.clone().map(|it| Timings::new(Duration::ZERO, it).percentile_millis(50));
-        let [ratio, largest_ratio] = [large, largest].map(|millis| marked(millis / small));
-        (
-            large / small,
-            format!("{call} {small:.2} | {large:.2} | {ratio} | {largest:.2} | {largest_ratio} |"),
-        )
+        let [small, large, largest] = calls.each_ref().map(|calls| summary(calls));
+        let beside_small = |(millis, bytes): (f64, f64)| {
+            let (ratio, growth) = (millis / small.0, bytes / small.1);
+            let mark = if ratio > TOLERATED_RATIO { "**" } else { "" };
+            format!("{millis:.2} | {mark}{ratio:.1}{mark} | {growth:.1} |")
+        };
+        let cells = format!("{:.2} | {} {}", small.0, beside_small(large), beside_small(largest));
+        (large.0 / small.0, format!("{call} {cells}"))
     };
     let mut lines: Vec<_> = rows.iter().map(line).collect();
     lines.sort_by(|one, other| other.0.total_cmp(&one.0));
