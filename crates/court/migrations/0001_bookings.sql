@@ -15,7 +15,10 @@ CREATE TABLE bookings (
 
 CREATE INDEX bookings_by_club ON bookings (club_id, sort_key);
 CREATE INDEX bookings_by_state ON bookings (club_id, state, sort_key);
-CREATE INDEX bookings_live ON bookings (club_id, date, sort_key)
+-- Counting by time of day needs only this.
+CREATE INDEX bookings_live ON bookings (club_id, date, sort_key, start_time, end_time, state)
+    WHERE state IN ('PENDING', 'CONFIRMED');
+CREATE INDEX bookings_by_court ON bookings (club_id, (json(document) ->> 'courtId'), sort_key)
     WHERE state IN ('PENDING', 'CONFIRMED');
 CREATE INDEX bookings_due ON bookings (due_at) WHERE due_at IS NOT NULL;
 

@@ -26,9 +26,8 @@ impl Of {
         // Both tables go by `listed`, because that is the one whose index gives the order.
         let select = match self {
             Self::Club(id) => Select::documents("bookings listed").filter("club_id = ?", id),
-            // Asked too seldom to be worth an index that every booking would have to write.
             Self::Court(club, court) => Select::documents("bookings listed")
-                .filter("club_id = ? AND document LIKE ?", (club, format!("%{court}%"))),
+                .filter("club_id = ? AND json(document) ->> 'courtId' = ?", (club, court)),
             Self::Player(id) => {
                 Select::documents("booking_players listed JOIN bookings b ON b.id = booking_id")
                     .filter("member_id = ?", id)

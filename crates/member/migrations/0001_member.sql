@@ -23,7 +23,8 @@ CREATE TABLE members (
     document TEXT NOT NULL
 );
 
-CREATE INDEX members_by_name ON members (club_id, sort_key);
+-- A search reads only the rows that it finds.
+CREATE INDEX members_by_name ON members (club_id, sort_key, state, searchable);
 -- Nearly all are active, and the index above finds those.
 CREATE INDEX members_by_state ON members (club_id, state, sort_key) WHERE state != 'ACTIVE';
 CREATE INDEX members_by_login ON members (login_email, since) WHERE login_email IS NOT NULL;

@@ -13,7 +13,7 @@ CREATE TABLE requests (
     document TEXT NOT NULL
 );
 
-CREATE INDEX requests_by_member ON requests (member_id, sort_key);
+CREATE INDEX requests_by_member ON requests (member_id, sort_key, state);
 CREATE INDEX requests_by_club ON requests (club_id, state, sort_key);
 CREATE INDEX requests_by_deadline ON requests (due_at) WHERE due_at IS NOT NULL;
 
