@@ -3,7 +3,7 @@
 #   docker build -f deploy/Dockerfile -t deuce:local .
 #
 # The runtime image needs bash, coreutils and a glibc no older than the build image's.
-ARG BUILD_IMAGE=docker.io/library/rust:1.95-trixie
+ARG BUILD_IMAGE=docker.io/library/rust:1.100-trixie
 ARG RUNTIME_IMAGE=docker.io/library/debian:trixie-slim
 
 FROM ${BUILD_IMAGE} AS tools

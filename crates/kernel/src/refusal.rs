@@ -54,5 +54,5 @@ refusal_kinds! {
 
 /// States a rule: `ensure(start < end, || Refusal::invalid(…))?`.
 pub fn ensure(holds: bool, otherwise: impl FnOnce() -> Refusal) -> Result<(), Refusal> {
-    if holds { Ok(()) } else { Err(otherwise()) }
+    holds.ok_or_else(otherwise)
 }

@@ -3,7 +3,7 @@
 mod intake;
 mod proxies;
 
-use std::{convert::Infallible, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+use std::{net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
 use axum::{
     Router,
@@ -156,7 +156,7 @@ impl Edge {
         self: Arc<Self>,
         peer: SocketAddr,
         mut request: Request<Incoming>,
-    ) -> Result<Response, Infallible> {
+    ) -> Result<Response, !> {
         let client = self.proxies.client(peer, request.headers());
         request.extensions_mut().insert(ConnectInfo(client));
         let mut response = self.intake.answer(self.router.clone(), request).await;

@@ -4,8 +4,6 @@
 mod follow;
 mod hub;
 
-use std::convert::Infallible;
-
 use axum::{
     body::{Body, Bytes},
     extract::State,
@@ -47,7 +45,7 @@ pub async fn follow_events(
     let subscription = gateway.hub.subscribe(&viewer, &gateway.upstreams).await?;
     let open = OpenStream { gateway, viewer, headers, subscription };
     let frames = stream::unfold(open, |open| async { Some((open.next_frames().await?, open)) });
-    let frames = frames.flat_map(stream::iter).map(Ok::<_, Infallible>);
+    let frames = frames.flat_map(stream::iter).map(Ok::<_, !>);
     let headers = [
         (CONTENT_TYPE, EVENT_STREAM),
         (CACHE_CONTROL, "no-store"),

@@ -37,7 +37,7 @@ pub fn read(file: &[u8], finder: &Finder) -> Result<Table, Refusal> {
         too_large(format!("a line has over {LONGEST_LINE} bytes"))
     })?;
     // The separator is the one that brings the headings out. Of equals, the last is taken.
-    let separator = [b'|', b',', b';', b'\t'].into_iter().max_by_key(|separator| {
+    let separator = b"|,;\t".iter().copied().max_by_key(|separator| {
         finder.score(&Vec::from_iter(lines(text, *separator).take(HEADER_SEARCH).flatten()))
     });
     finder.table(&mut lines(text, separator.unwrap_or(b',')), true)

@@ -243,8 +243,8 @@ impl Row {
         match &self.placed {
             Err(fault) => line.fail(*fault.clone()),
             Ok(Placed { member_id, is_new, news }) => {
-                line.internal_id =
-                    Some(member_id.0).filter(|_| !(*is_new && site.run.import.dry_run));
+                let exists = !(*is_new && site.run.import.dry_run);
+                line.internal_id = exists.then_some(member_id.0);
                 if self.is_created {
                     line.create();
                 }

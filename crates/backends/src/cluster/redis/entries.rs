@@ -63,8 +63,8 @@ impl<'a> Entry<'a> {
     }
 
     pub fn field(&self, name: &str) -> &str {
-        let pair = self.fields.chunks_exact(2).find(|pair| text(&pair[0]) == name);
-        pair.map_or("", |pair| text(&pair[1]))
+        let pair = self.fields.as_chunks().0.iter().find(|[key, _]| text(key) == name);
+        pair.map_or("", |[_, value]| text(value))
     }
 
     pub fn event(&self) -> Option<Arc<Envelope>> {

@@ -74,8 +74,8 @@ impl Network {
         let (stream, mut groups) =
             (self.streams[group.source].borrow(), self.groups.lock().unwrap());
         let queue = groups.entry((group.name.clone(), group.source)).or_default();
-        for index in queue.seen..stream.events.len() {
-            if group.wants(&stream.events[index]) {
+        for (index, event) in stream.events.iter().enumerate().skip(queue.seen) {
+            if group.wants(event) {
                 queue.due.insert(index, Instant::now() + self.delay(group));
             }
         }
