@@ -150,7 +150,8 @@ impl Subject {
     }
 
     fn memory(&self, megabytes: fn(u32) -> f64) -> f64 {
-        self.own.iter().map(|(_, pid)| megabytes(*pid)).sum()
+        // An empty `sum` is minus zero.
+        self.own.iter().fold(0.0, |sum, (_, pid)| sum + megabytes(*pid))
     }
 
     fn cpu(&self) -> Vec<(String, Duration)> {
