@@ -23,8 +23,9 @@ CREATE TABLE members (
     document TEXT NOT NULL
 );
 
--- A search reads only the rows that it finds.
-CREATE INDEX members_by_name ON members (club_id, sort_key, state, searchable);
+-- A search by name reads only the rows that it finds. With `searchable` too, an entry could be
+-- longer than PostgreSQL allows.
+CREATE INDEX members_by_name ON members (club_id, sort_key, state);
 -- Nearly all are active, and the index above finds those.
 CREATE INDEX members_by_state ON members (club_id, state, sort_key) WHERE state != 'ACTIVE';
 CREATE INDEX members_by_login ON members (login_email, since) WHERE login_email IS NOT NULL;

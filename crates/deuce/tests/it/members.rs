@@ -10,6 +10,7 @@ on_both_backends!(
     a_family_shares_an_address_in_any_case,
     a_manager_covers_their_club_and_those_below,
     contact_data_is_for_managers_only,
+    a_member_with_the_longest_texts_is_listed,
     a_lock_or_a_lost_role_stops_tokens_already_issued,
     user_names_and_member_numbers_are_unique_until_given_up,
     a_user_name_that_a_crash_left_claimed_goes_to_one_member,
@@ -86,6 +87,22 @@ async fn a_manager_covers_their_club_and_those_below(backend: Backend) {
         .post("/clubs", json!({"name": "A", "timeZone": "UTC", "currency": "EUR"}))
         .await
         .refused(403, "forbidden");
+}
+
+/// PostgreSQL refuses an index entry of over 2,704 bytes, unless it can pack it.
+async fn a_member_with_the_longest_texts_is_listed(backend: Backend) {
+    let club = backend.club().await;
+    let scattered = |first: u32, among: u32, count: u32| -> String {
+        let signs = (0..count)
+            .map(|at| first + Uuid::new_v5(&Uuid::nil(), &at.to_be_bytes()).as_fields().0 % among);
+        signs.filter_map(char::from_u32).collect()
+    };
+    let (name, number) = (scattered(0x20000, 0xa000, 200), scattered(0x30000, 0x2000, 200));
+    let email = scattered('a'.into(), 26, 242) + "@example.org";
+    let member = json!({"name": name, "memberNumber": number, "email": email});
+    club.operator.post(club.path("/members"), member).await.expect(201);
+    let found = club.operator.items(club.path(&format!("/members?search={}", &email[..20]))).await;
+    assert_eq!(Vec::from_iter(found.iter().map(|member| text(&member["name"]))), [name]);
 }
 
 async fn contact_data_is_for_managers_only(backend: Backend) {
